@@ -1,0 +1,46 @@
+"""Poems, descriptions and translations for your photos, on your own machine."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+# These libraries report usage unless told not to before they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from limner.description.describer import Describer, Description
+    from limner.errors import InputError, LimnerError, ModelError, UsageError
+    from limner.poetry.clues import Clues
+    from limner.poetry.poet import Poem, Poet
+    from limner.translation.translator import Translation, Translator
+
+__all__ = [
+    "Clues",
+    "Describer",
+    "Description",
+    "InputError",
+    "LimnerError",
+    "ModelError",
+    "Poem",
+    "Poet",
+    "Translation",
+    "Translator",
+    "UsageError",
+]
+
+_HOMES = {
+    "description.describer": ("Describer", "Description"),
+    "errors": ("InputError", "LimnerError", "ModelError", "UsageError"),
+    "poetry.clues": ("Clues",),
+    "poetry.poet": ("Poem", "Poet"),
+    "translation.translator": ("Translation", "Translator"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that each command pays only for its own libraries."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"limner.{module}"), name)
+    raise AttributeError(f"module 'limner' has no attribute {name!r}")

@@ -1,0 +1,78 @@
+"""Every command's options. It imports nothing heavy, so that --help is instant."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="limner",
+        description="Poems, descriptions and translations for your photos, on your own machine.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+
+    poem = command("poem", "write a poem for each photo")
+    poem.add_argument("--lines", type=int, metavar="N", help="2 to 10 (default: 4 to 6)")
+    poem.add_argument("--mood", metavar="WORD", help="instead of the mood seen in the photo")
+    poem.add_argument(
+        "--with", dest="including", metavar="WORD", help="a word to use; repeatable", **repeated
+    )
+    poem.add_argument("--avoid", metavar="WORD", help="a word not to use; repeatable", **repeated)
+    poem.add_argument("--about", metavar="TEXT", help='name the subject, such as "Oma\'s garden"')
+    poem.add_argument("--count", type=int, default=1, metavar="K", help="poems for each photo (default: 1)")
+    poem.add_argument(
+        "--candidates", type=int, metavar="N", help="drafts to choose each poem from (default: 6)"
+    )
+    poem.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same poem")
+
+    describe = command("describe", "describe each photo in one sentence")
+    describe.add_argument(
+        "--lang", default="en", metavar="en,de,fr", help="one or more languages (default: en)"
+    )
+
+    translate = command("translate", "translate English text, a file, or standard input")
+    given = translate.add_mutually_exclusive_group()
+    given.add_argument("text", nargs="?", metavar="TEXT")
+    given.add_argument(
+        "--input", type=Path, metavar="FILE", help="text, or JSON Lines, CSV or TSV with a source column"
+    )
+    translate.add_argument("--to", metavar="LANG", help="de or fr; a run knows its own")
+    translate.add_argument("--keep", metavar="TERM", help="a term to leave as typed; repeatable", **repeated)
+    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 4)")
+    translate.add_argument(
+        "--image", metavar="PATH", help="for a model that looks at pictures; the built-in ones do not"
+    )
+
+    for each in (poem, describe):
+        each.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder of them")
+    for each in (poem, describe, translate):
+        what = (
+            "another SmolVLM, by folder or hub name" if each is describe else "a run made by `limner train`"
+        )
+        each.add_argument("--model", help=what)
+        each.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+    train = command("train", "train a recipe, or resume it")
+    train.add_argument(
+        "recipe", metavar="RECIPE", help="clues, poet, translate-de, translate-fr, or a TOML file"
+    )
+    train.add_argument(
+        "--data", type=Path, default=Path(), metavar="DIR", help="where the recipe's files are"
+    )
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
+    train.add_argument(
+        "--set", dest="overrides", metavar="KEY=VALUE", help="change a setting; repeatable", **repeated
+    )
+
+    models = command("models", "list, prepare or remove the cached models")
+    models.add_argument("action", nargs="?", choices=("list", "prepare", "remove"), default="list")
+    models.add_argument("names", nargs="*", metavar="NAME", help="a model or a command from the list, or all")
+    return parser

@@ -1,0 +1,10 @@
+from argparse import Namespace
+
+from limner.training.recipe import load_recipe
+from limner.training.runner import train
+
+
+def run(arguments: Namespace) -> int:
+    train(load_recipe(arguments.recipe, arguments.overrides), arguments.data, arguments.out)
+    print(arguments.out)
+    return 0

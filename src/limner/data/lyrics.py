@@ -1,0 +1,40 @@
+"""Poems with their clues, as JSON Lines."""
+
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from limner.data.text import parse_record, read_lines
+from limner.errors import InputError
+
+
+class Lyric(BaseModel, frozen=True):
+    poem: str = Field(min_length=1)
+    objects: tuple[str, ...]
+    scene: str | None = None
+    mood: str | None = None
+    about: str | None = None
+
+    @property
+    def lines(self) -> list[str]:
+        return [line.strip() for line in self.poem.splitlines() if line.strip()]
+
+    def held_out(self, share: float) -> bool:
+        """Decided by the text alone, so that adding poems never moves one across the split."""
+        return zlib.crc32(self.poem.encode()) / 2**32 < share
+
+
+def read_lyrics(paths: Iterable[Path]) -> list[Lyric]:
+    lyrics = []
+    for path in paths:
+        for number, line in enumerate(read_lines(path), 1):
+            place = f"{path}, line {number}"
+            try:
+                if line.strip():
+                    lyrics.append(Lyric.model_validate(parse_record(line, place)))
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise InputError(f"{place}: {first['loc'][0]}: {first['msg']}") from error
+    return lyrics

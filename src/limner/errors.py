@@ -1,0 +1,33 @@
+"""The failures a user can cause and mend. Each message is one line that names the cause."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class LimnerError(Exception):
+    """Base of all of them."""
+
+
+class UsageError(LimnerError, ValueError):
+    """An option or setting is wrong, whatever the input."""
+
+
+class InputError(LimnerError):
+    """One photo, text or data file cannot be used."""
+
+
+class ModelError(LimnerError):
+    """A model cannot be fetched, prepared or loaded."""
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """The end of a message about a mistyped name."""
+    names = sorted(known)
+    close = difflib.get_close_matches(typed, names, n=1)
+    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
+
+
+def one_line(error: BaseException) -> str:
+    """A library's complaint, fit to end a message of ours."""
+    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return text.splitlines()[0]

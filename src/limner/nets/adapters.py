@@ -1,0 +1,39 @@
+"""Low-rank adapters (Hu et al. 2021): W + B A, with B [out, rank] and A [rank, in]."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
+
+from limner.runtime.tensors import load_tensors, save_tensors
+
+
+def add_adapter(model: torch.nn.Module, rank: int) -> None:
+    """Freeze the model and give each linear layer but the output head a float32 adapter."""
+    inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear"), model)
+    for module in model.modules():
+        if isinstance(module, LoraLayer):
+            module.lora_A.float()
+            module.lora_B.float()
+            module.cast_input_dtype_enabled = False  # autocast would only cast it back
+
+
+def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any]) -> None:
+    tensors = {}
+    for name, module in model.named_modules():
+        if isinstance(module, LoraLayer):
+            # Both are stored with a row for each rank, which keeps the int8 scales few.
+            tensors[f"{name}.A"] = module.lora_A["default"].weight.detach().cpu().numpy()
+            tensors[f"{name}.B"] = module.lora_B["default"].weight.detach().cpu().numpy().T
+    save_tensors(path, tensors, notes, int8=True)
+
+
+@torch.no_grad()
+def merge_adapter(model: torch.nn.Module, path: Path) -> None:
+    tensors, _ = load_tensors(path)
+    for name in [name.removesuffix(".A") for name in tensors if name.endswith(".A")]:
+        change = torch.from_numpy(tensors[f"{name}.B"]).T @ torch.from_numpy(tensors[f"{name}.A"])
+        model.get_parameter(f"{name}.weight").add_(change)

@@ -1,0 +1,1 @@
+"""From torch checkpoints to the files that the fast runtime loads."""

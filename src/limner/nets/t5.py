@@ -1,0 +1,52 @@
+"""T5 as a translator."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoModelForSeq2SeqLM, PreTrainedModel
+
+from limner.nets.hardware import ATTENTION
+from limner.nets.loss import frozen_head_loss
+from limner.nets.padding import pad
+
+PAD = 0
+
+
+def load_t5(folder: Path, dtype: torch.dtype, dropout: float = 0.0) -> PreTrainedModel:
+    model: PreTrainedModel = AutoModelForSeq2SeqLM.from_pretrained(
+        folder, dtype=dtype, dropout_rate=dropout, attn_implementation=ATTENTION
+    )
+    return model
+
+
+def translation_loss(model: PreTrainedModel, sources: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Mean cross-entropy of labels [batch, target length] given sources [batch, source length]."""
+    t5: Any = model
+    mask = sources != PAD
+    hidden = t5.decoder(
+        input_ids=t5.prepare_decoder_input_ids_from_labels(labels),
+        encoder_hidden_states=t5.encoder(sources, mask).last_hidden_state,
+        encoder_attention_mask=mask,
+        use_cache=False,
+    ).last_hidden_state
+    if t5.config.scale_decoder_outputs:
+        hidden = hidden * t5.model_dim**-0.5
+    return frozen_head_loss(hidden, t5.lm_head.weight, labels)
+
+
+@torch.no_grad()
+def translate_greedily(
+    model: PreTrainedModel, tokenizer: Tokenizer, sources: Sequence[list[int]], batches: list[list[int]]
+) -> list[str]:
+    texts = [""] * len(sources)
+    for batch in batches:
+        tokens = pad([sources[index] for index in batch], PAD).to(model.device)
+        written = model.generate(  # type: ignore[operator]
+            input_ids=tokens, attention_mask=tokens != PAD, max_new_tokens=2 * tokens.shape[1], num_beams=1
+        )
+        for index, text in zip(batch, tokenizer.decode_batch(written.tolist()), strict=True):
+            texts[index] = text
+    return texts

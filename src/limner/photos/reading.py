@@ -1,0 +1,69 @@
+"""Any picture, as a viewer would show it: upright, in sRGB, on white, and its first frame."""
+
+import io
+import os
+from pathlib import Path
+
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from limner.errors import InputError, one_line
+from limner.photos.colour import to_srgb
+
+Picture = str | os.PathLike[str] | bytes | Image.Image
+MAX_PIXELS = 250_000_000
+# Not all that Pillow knows: some of its readers start other programs.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP", "JPEG2000", "PPM")
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def picture_name(picture: Picture) -> str | None:
+    return os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
+
+
+def read_picture(picture: Picture, side: int | None = None) -> Image.Image:
+    """An RGB image. With `side`, a large one may be reduced, but no edge to less than that."""
+    if not isinstance(picture, str | os.PathLike | bytes | Image.Image):
+        raise TypeError(f"an image is a path, bytes or a PIL image, not {type(picture).__name__}")
+    name = picture_name(picture) or "the image"
+    try:
+        if isinstance(picture, Image.Image):
+            _check_size(picture)
+            return to_srgb(ImageOps.exif_transpose(picture), side)
+        with io.BytesIO(picture) if isinstance(picture, bytes) else Path(picture).open("rb") as file:
+            if not file.read(1):
+                raise ValueError("the file is empty")
+            image = Image.open(file, formats=FORMATS)
+            _check_size(image)
+            if side and image.format in ("JPEG", "MPO"):
+                image.draft(None, (side, side))
+            _scale_colour_key(image)
+            ImageOps.exif_transpose(image, in_place=True)
+            return to_srgb(image, side)
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name}: not an image, or a damaged one") from error
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: larger than the limit of {MAX_PIXELS // 10**6} megapixels") from error
+    except Exception as error:  # decoders raise all kinds on a damaged file
+        raise InputError(f"{name}: {one_line(error)}") from error
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if not image.width * image.height:
+        raise ValueError("it has no pixels")
+
+
+def _scale_colour_key(image: Image.Image) -> None:
+    """Pillow brings a PNG's pixels to 8 bits, but leaves its transparent colour at the file's depth."""
+    key = image.info.get("transparency")
+    if image.format == "PNG" and key is not None:
+        stored = image.tile[0].args  # type: ignore[attr-defined]
+        if stored == "RGB;16B":
+            image.info["transparency"] = tuple(value >> 8 for value in key)
+        elif stored in ("L;2", "L;4"):
+            image.info["transparency"] = key * 255 // (2 ** int(stored[-1]) - 1)

@@ -1,0 +1,127 @@
+"""A poem for a picture: find its clues, write several drafts, keep the best."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+from limner.errors import UsageError
+from limner.photos.reading import Picture, picture_name, read_picture
+from limner.poetry.clues import Clues, Vocabulary
+from limner.poetry.phrases import KnownPhrases
+from limner.poetry.ranking import merit
+from limner.poetry.request import Request
+from limner.poetry.writer import Draft, Writer
+from limner.runtime import catalogue, runs
+from limner.runtime.encoders import ImageEncoder, TextEncoder
+from limner.runtime.onnx_decoder import OnnxDecoder
+from limner.runtime.store import prepare
+from limner.runtime.tensors import Floats
+
+CANDIDATES = 6
+MAX_CANDIDATES = 32
+MAX_COUNT = 100
+_READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
+
+
+@dataclass(frozen=True)
+class Poem:
+    text: str
+    clues: Clues
+    seed: int
+    image: str | None = None
+
+
+class Poet:
+    """`model` is the folder of a run. Models load, and if need be are prepared, when first needed."""
+
+    def __init__(self, model: catalogue.Model = None) -> None:
+        self._files = catalogue.poet_files(model)
+
+    @overload
+    def clues(self, image: Picture) -> Clues: ...
+    @overload
+    def clues(self, image: list[Picture]) -> list[Clues]: ...
+    def clues(self, image: Picture | list[Picture]) -> Clues | list[Clues]:
+        if isinstance(image, list | tuple):
+            return [self.clues(each) for each in image]
+        picture = self._look(image)
+        return self._vocabulary.clues(picture)
+
+    @overload
+    def write(self, image: Picture, **options: Any) -> Poem: ...
+    @overload
+    def write(self, image: list[Picture], **options: Any) -> list[Poem]: ...
+    def write(self, image: Picture | list[Picture], **options: Any) -> Poem | list[Poem]:
+        """One poem for each image. The options are those of `write_several`."""
+        if not isinstance(image, list | tuple):
+            return self.write_several(image, 1, **options)[0]
+        clues = options.pop("clues", None)
+        if not isinstance(clues, list):
+            clues = [clues] * len(image)
+        elif len(clues) != len(image):
+            raise UsageError(f"{len(clues)} sets of clues for {len(image)} images")
+        return [self.write(each, clues=given, **options) for each, given in zip(image, clues, strict=True)]
+
+    def write_several(
+        self,
+        image: Picture,
+        count: int,
+        *,
+        clues: Clues | None = None,
+        lines: int | None = None,
+        mood: str | None = None,
+        including: str | Sequence[str] = (),
+        avoid: str | Sequence[str] = (),
+        about: str | None = None,
+        candidates: int = CANDIDATES,
+        seed: int | None = None,
+    ) -> list[Poem]:
+        """`count` poems for one image, with the seeds `seed`, `seed + 1` and so on."""
+        request = Request(lines, mood, including, avoid, about)
+        for name, value, limit in (("count", count, MAX_COUNT), ("candidates", candidates, MAX_CANDIDATES)):
+            if value not in range(1, limit + 1):
+                raise UsageError(f"{name} must be 1 to {limit}, not {value}")
+        if seed is None:
+            seed = secrets.randbelow(10**6)
+        elif seed < 0:
+            raise UsageError(f"a seed is 0 or more, not {seed}")
+
+        picture = self._look(image)
+        clues = clues or self._vocabulary.clues(picture)
+        poems = []
+        for each in range(seed, seed + count):
+            brief = request.brief(clues, each)
+            best = self._choose(self._writer.drafts(brief, candidates, each), picture)
+            poems.append(Poem(best.text, brief.clues, each, picture_name(image)))
+        return poems
+
+    def _choose(self, drafts: list[Draft], picture: Floats) -> Draft:
+        if len(drafts) == 1:
+            return drafts[0]
+        return max(
+            drafts, key=lambda draft: merit(draft.text, draft.log_chances, self._reader(draft.text) @ picture)
+        )
+
+    def _look(self, image: Picture) -> Floats:
+        picture = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
+        return self._eye(picture)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._files[runs.CLUES])
+
+    @cached_property
+    def _eye(self) -> ImageEncoder:
+        return ImageEncoder(prepare(catalogue.clue_finder(self._files)))
+
+    @cached_property
+    def _reader(self) -> TextEncoder:
+        return TextEncoder(prepare(catalogue.clue_finder(self._files)))
+
+    @cached_property
+    def _writer(self) -> Writer:
+        folder = prepare(catalogue.poem_writer(self._files))
+        decoder = OnnxDecoder(folder)
+        return Writer(decoder, decoder.tokenizer, decoder.end, KnownPhrases(self._files[runs.PHRASES]))

@@ -1,0 +1,105 @@
+"""The rules a poem is written under, token by token."""
+
+import re
+
+from tokenizers import Tokenizer
+
+from limner.poetry.prompt import countdown
+from limner.poetry.request import Brief
+from limner.poetry.words import FUNCTION_WORDS, mentions, words
+from limner.runtime.sampling import Rules
+from limner.runtime.tensors import Floats
+
+_PIECE = re.compile(r" ?[A-Za-z]+|'[a-z]*|[-,.;:?!]")
+_TOKENS_A_LINE = 20
+_MAX_WORDS_A_LINE = 13
+_REPEAT_PENALTY = 2.5
+_NEVER_LAST = frozenset(("a", "an", "the", "my", "your", "our", "their", "its", "and", "of"))
+
+
+class VerseRules(Rules):
+    """`insistence` is how hard missing words are pushed; it rises when a round of drafts fails."""
+
+    def __init__(self, tokenizer: Tokenizer, end: int, brief: Brief, insistence: float) -> None:
+        self._tokenizer, self._brief, self._insistence = tokenizer, brief, insistence
+        self._newline = self._encode("\n")[0]
+        self._wanted = [(phrase, True) for phrase in brief.required]
+        self._wanted += [(brief.subject, False)] if brief.subject else []
+        self._spellings = {
+            phrase: (self._encode(f" {phrase}"), self._encode(f" {phrase[0].upper()}{phrase[1:]}"))
+            for phrase, _ in self._wanted
+        }
+        self._given_tokens = {token for pair in self._spellings.values() for each in pair for token in each}
+        super().__init__(end, brief.lines * _TOKENS_A_LINE + len(self._given_tokens))
+
+    def opening(self) -> list[int]:
+        return self._encode(self._brief.prompt + countdown(self._brief.lines - 1))
+
+    def text(self, tokens: list[int]) -> str:
+        first, *rest = self._tokenizer.decode(tokens).split("\n")
+        return "\n".join(line.strip() for line in (first, *(line[1:] for line in rest)))
+
+    def given(self, tokens: list[int]) -> int | None:
+        return self._encode(countdown(self._to_come(tokens)))[0] if tokens[-1:] == [self._newline] else None
+
+    def adjust(self, tokens: list[int], logits: Floats) -> None:
+        for token in set(tokens):
+            piece = self._tokenizer.decode([token])
+            if piece.startswith(" ") and len(piece) > 3 and piece[1:].lower() not in FUNCTION_WORDS:
+                logits[token] -= _REPEAT_PENALTY
+        text = self.text(tokens)
+        progress = 1 - self._to_come(tokens) / self._brief.lines
+        for phrase in self._missing(text):
+            lower, capital = self._spellings[phrase]
+            logits[(capital if _starts_sentence(text) else lower)[0]] += self._insistence * (1 + 2 * progress)
+            for spelling in (lower, capital):
+                for done in range(1, len(spelling)):
+                    if tokens[-done:] == spelling[:done]:
+                        logits[spelling[done]] += 4 * self._insistence
+
+    def allows(self, tokens: list[int], token: int) -> bool:
+        text = self.text(tokens)
+        line = words(text.rpartition("\n")[2])
+        if token == self.end:
+            return (
+                not self._to_come(tokens)
+                and len(line) > 1
+                and _starts_sentence(text)
+                and not self._missing(text)
+            )
+        if token == self._newline:
+            return (
+                self._to_come(tokens) > 0
+                and len(line) > 1
+                and line[-1] not in _NEVER_LAST
+                and text[-1] != "-"
+            )
+        piece = self._tokenizer.decode([token])
+        if token not in self._given_tokens and not _PIECE.fullmatch(piece):
+            return False
+        if piece.startswith(" "):
+            if len(line) >= _MAX_WORDS_A_LINE or (_starts_sentence(text) and piece[1:2].islower()):
+                return False
+        elif not line or (text[-1] in "-,.;:?!" and not (text[-1] == "-" and piece.isalpha())):
+            return token in self._given_tokens and bool(line)
+        longer = self.text([*tokens, token])
+        return not (self._brief.avoided and self._brief.avoided.search(longer)) and not _echoes(words(longer))
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def _to_come(self, tokens: list[int]) -> int:
+        return self._brief.lines - 1 - tokens.count(self._newline)
+
+    def _missing(self, text: str) -> list[str]:
+        return [phrase for phrase, exactly in self._wanted if not mentions(text, phrase, exactly=exactly)]
+
+
+def _starts_sentence(text: str) -> bool:
+    return text.rstrip()[-1:] in ("", ".", "?", "!")
+
+
+def _echoes(found: list[str]) -> bool:
+    """Whether the last word doubles the one before, or ends three words that came earlier."""
+    doubled = len(found) > 1 and found[-1] == found[-2]
+    return doubled or any(found[start : start + 3] == found[-3:] for start in range(len(found) - 3))

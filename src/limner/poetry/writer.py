@@ -1,0 +1,55 @@
+"""Drafts for a brief, from a language model with a poem adapter."""
+
+from dataclasses import dataclass
+
+from tokenizers import Tokenizer
+
+from limner.errors import InputError
+from limner.poetry.phrases import KnownPhrases
+from limner.poetry.request import Brief
+from limner.poetry.verse import VerseRules
+from limner.runtime.decency import blocked_word
+from limner.runtime.sampling import Decoder, sample
+
+_TEMPERATURE = 0.7
+_MIN_P = 0.1
+_INSISTENCE = (0.7, 1.5, 2.5, 3.5, 5.0, 7.0)  # one for each round
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    log_chances: list[float]
+
+
+@dataclass(frozen=True)
+class Writer:
+    decoder: Decoder
+    tokenizer: Tokenizer
+    end: int
+    known: KnownPhrases
+
+    def drafts(self, brief: Brief, candidates: int, seed: int) -> list[Draft]:
+        """Those of the candidates that are fit to show. If none is, it tries again."""
+        for attempt, insistence in enumerate(_INSISTENCE):
+            rules = VerseRules(self.tokenizer, self.end, brief, insistence)
+            samples = sample(
+                self.decoder,
+                self.decoder.embed(rules.opening()),
+                rules,
+                rows=max(candidates, 4) if attempt else candidates,
+                temperature=_TEMPERATURE,
+                min_p=_MIN_P,
+                seed=[seed, attempt],
+            )
+            drafts = [Draft(rules.text(each.tokens), each.log_chances) for each in samples]
+            if fit := [draft for draft in drafts if self._is_fit(draft.text)]:
+                return fit
+        raise InputError("no poem came out whole; ask for more lines, or fewer words to include or avoid")
+
+    def _is_fit(self, text: str) -> bool:
+        lines = text.lower().splitlines()
+        garbled = "\N{REPLACEMENT CHARACTER}" in text
+        return len(set(lines)) == len(lines) and not (
+            garbled or blocked_word(text) or self.known.found_in(text)
+        )

@@ -1,0 +1,1 @@
+"""The model store, inference and sampling. Nothing here imports torch."""

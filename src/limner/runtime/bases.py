@@ -1,0 +1,68 @@
+"""Pretrained base models, by hub name or folder. This is the only module that uses the network."""
+
+import os
+import re
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from limner.errors import ModelError, UsageError, one_line
+
+# Pinned to a commit, because an adapter fits only the weights it was trained on.
+SIGLIP = "google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
+SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct@753c1752602b5e739af7a7fa6947a635051897a3"
+SMOLLM = "HuggingFaceTB/SmolLM2-360M@f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
+T5_SMALL = "google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
+DOWNLOAD_MB = {SIGLIP: 816, SMOLLM: 726, SMOLVLM: 1020, T5_SMALL: 244}
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LIMNER_CACHE") or user_cache_path("limner")).expanduser().absolute()
+
+
+def downloads_folder() -> Path:
+    return cache_folder() / "downloads"
+
+
+def locate(base: str) -> str | Path:
+    """A checkpoint folder as a path, or a hub name as it is. A mistyped path is neither."""
+    path = Path(base).expanduser()
+    if (path / "config.json").is_file():
+        return path.absolute()
+    if path.exists():
+        raise UsageError(f"{base} is not a model: it holds neither recipe.toml nor config.json")
+    owner = base.partition("/")[0]
+    if not _HUB_NAME.fullmatch(base) or Path(owner).exists() or owner in {"run", "runs"}:
+        raise UsageError(f"no such model folder: {base}")
+    return base
+
+
+def is_downloaded(base: str) -> bool:
+    name, _, revision = base.partition("@")
+    return (
+        downloads_folder() / f"models--{name.replace('/', '--')}/snapshots/{revision}/model.safetensors"
+    ).exists()
+
+
+def fetch(base: str) -> Path:
+    """The folder of a base model, downloaded if need be."""
+    place = locate(base)
+    if isinstance(place, Path):
+        return place
+    from huggingface_hub import snapshot_download
+
+    name, _, revision = base.partition("@")
+    try:
+        return Path(
+            snapshot_download(
+                name,
+                revision=revision or None,
+                cache_dir=downloads_folder(),
+                allow_patterns=["*.json", "*.jinja", "*.safetensors", "*.model"],
+                ignore_patterns=["*/*"],
+            )
+        )
+    except Exception as error:  # the hub client passes on its transport's own errors
+        raise ModelError(f"cannot download {name} from huggingface.co: {one_line(error)}") from error

@@ -1,0 +1,43 @@
+"""Hashing and atomic writing, shared by the model store and training."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def fingerprint(*parts: object) -> str:
+    """A short key for settings and files. A path counts by what it holds, not by where it is."""
+    text = json.dumps(parts, sort_keys=True, default=_contents)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _contents(path: Path) -> object:
+    if path.is_dir():
+        return {child.name: child for child in path.iterdir() if not child.name.startswith(".")}
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write to; it becomes `path` in one step, or not at all."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        flush(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")

@@ -1,0 +1,32 @@
+"""The run folder, as training writes it and `--model` reads it."""
+
+import json
+from pathlib import Path
+
+from limner.errors import UsageError
+
+FORMAT = 1
+RECIPE = "recipe.toml"
+MANIFEST = "run.json"
+
+ADAPTER = "adapter.safetensors"
+CLUES = "clues.safetensors"
+PHRASES = "phrases.safetensors"
+
+
+def is_run(folder: str | Path) -> bool:
+    return (Path(folder).expanduser() / RECIPE).is_file()
+
+
+def products(run: str | Path) -> dict[str, Path]:
+    """The model files of a finished run, by name."""
+    folder = Path(run).expanduser().absolute()
+    if not is_run(folder):
+        raise UsageError(f"{run} is not a run: it holds no {RECIPE}")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{run} has not finished training: repeat its `limner train` command") from error
+    if manifest["format"] > FORMAT:
+        raise UsageError(f"{run} has run format {manifest['format']}, which needs a newer Limner")
+    return {name: folder / place for name, place in manifest["products"].items()}

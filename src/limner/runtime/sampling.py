@@ -1,0 +1,115 @@
+"""Sampling and greedy decoding, over any model that can take a step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limner.runtime.tensors import Floats
+
+_SHORTLIST = 48
+
+
+class Decoder(Protocol):
+    """Logits are [rows, vocabulary]. A state passed in is used up."""
+
+    def embed(self, tokens: Sequence[int]) -> Floats: ...
+
+    def start(self, prompt: Floats, room: int) -> tuple[Floats, Any]:
+        """Read one prompt [length, width], leaving room for that many steps."""
+
+    def step(self, state: Any, tokens: NDArray[np.int64]) -> tuple[Floats, Any]: ...
+
+    def select(self, state: Any, rows: Sequence[int]) -> Any:
+        """Keep, drop or repeat rows."""
+
+
+@dataclass
+class Rules:
+    """What may be written. Each method sees the tokens written so far; these defaults allow anything."""
+
+    end: int
+    max_tokens: int
+
+    def given(self, tokens: list[int]) -> int | None:
+        """The next token, when it is not the model's choice."""
+        return None
+
+    def adjust(self, tokens: list[int], logits: Floats) -> None:
+        """Change the next token's logits in place."""
+
+    def allows(self, tokens: list[int], token: int) -> bool:
+        """A veto, asked only about the tokens that would otherwise be chosen."""
+        return True
+
+
+@dataclass
+class Sample:
+    tokens: list[int] = field(default_factory=list)  # without the end token
+    log_chances: list[float] = field(default_factory=list)  # the model's own, for each token it chose
+
+
+def sample(
+    decoder: Decoder,
+    prompt: Floats,
+    rules: Rules,
+    *,
+    rows: int = 1,
+    temperature: float = 0.0,
+    min_p: float = 0.0,
+    seed: int | Sequence[int] = 0,
+) -> list[Sample]:
+    """Continue a prompt `rows` times, and return only the continuations that came to their own end.
+
+    Temperature 0 is greedy. `min_p` leaves out tokens less likely than that share of the likeliest.
+    """
+    generators = np.random.default_rng(seed).spawn(rows)
+    samples = [Sample() for _ in range(rows)]
+    logits, state = decoder.start(prompt, rules.max_tokens)
+    live = dict.fromkeys(range(rows), 0)  # sample -> its row in the state
+    ended = []
+    for _ in range(rules.max_tokens):
+        going = {}
+        for number, row in live.items():
+            token = _extend(samples[number], logits[row], rules, temperature, min_p, generators[number])
+            if token == rules.end:
+                ended.append(number)
+            elif token is not None:
+                samples[number].tokens.append(token)
+                going[number] = row
+        if not going:
+            break
+        if list(going.values()) != list(range(len(logits))):
+            state = decoder.select(state, list(going.values()))
+        live = {number: row for row, number in enumerate(going)}
+        logits, state = decoder.step(state, np.array([samples[number].tokens[-1] for number in live]))
+    return [samples[number] for number in sorted(ended)]
+
+
+def _extend(
+    written: Sample, logits: Floats, rules: Rules, temperature: float, min_p: float, rng: np.random.Generator
+) -> int | None:
+    """The next token, or None at a dead end."""
+    if (given := rules.given(written.tokens)) is not None:
+        return given
+    adjusted = logits.copy()
+    rules.adjust(written.tokens, adjusted)
+    size = min(_SHORTLIST, len(logits))
+    shortlist = np.argpartition(adjusted, -size)[-size:]
+    shortlist = shortlist[np.argsort(-adjusted[shortlist], kind="stable")]
+    first = next(
+        (place for place, token in enumerate(shortlist) if rules.allows(written.tokens, int(token))), None
+    )
+    if first is None:
+        return None
+    token = int(shortlist[first])
+    if temperature > 0:
+        likely = shortlist[first:][np.exp(adjusted[shortlist[first:]] - adjusted[token]) >= min_p]
+        # Ordering by Gumbel noise draws without replacement, so a veto just moves to the next draw.
+        draws = likely[np.argsort(-(adjusted[likely] / temperature + rng.gumbel(size=len(likely))))].tolist()
+        token = next(each for each in draws if each == token or rules.allows(written.tokens, each))
+    top = logits.max()
+    written.log_chances.append(float(logits[token] - top - np.log(np.exp(logits - top).sum())))
+    return token

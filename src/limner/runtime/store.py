@@ -1,0 +1,130 @@
+"""The cache of prepared models: merged, exported and quantised once, then loaded without torch."""
+
+import json
+import logging
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from limner.errors import ModelError, one_line
+from limner.runtime.bases import DOWNLOAD_MB, cache_folder, downloads_folder, is_downloaded, locate
+from limner.runtime.files import fingerprint, flush
+
+log = logging.getLogger(__name__)
+EXPORT_FORMAT = 1  # raise it when an exporter's output changes
+EXPLAINED = 3  # the exporting process's exit status once it has printed a message for the user
+DOWNLOADS = "downloads"
+_MANIFEST = "manifest.json"
+
+
+def prepared_folder() -> Path:
+    return cache_folder() / "prepared"
+
+
+@dataclass(frozen=True)
+class Build:
+    """What goes into one prepared model."""
+
+    name: str
+    exporter: Literal["captioner", "causal", "siglip", "t5"]
+    base: str
+    adapter: Path | None = None
+
+    @cached_property
+    def folder(self) -> Path:
+        base = locate(self.base)
+        # Hashing a whole checkpoint at every start would cost more than the command itself.
+        files = sorted(base.iterdir()) if isinstance(base, Path) else []
+        stamps = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
+        ]
+        key = fingerprint(EXPORT_FORMAT, self.exporter, str(base), stamps, self.adapter)
+        return prepared_folder() / f"{self.name}-{key}"
+
+    def is_ready(self) -> bool:
+        try:
+            sizes = json.loads((self.folder / _MANIFEST).read_text(encoding="utf-8"))
+            return all((self.folder / name).stat().st_size == size for name, size in sizes.items())
+        except (OSError, ValueError):
+            return False
+
+
+def prepare(build: Build) -> Path:
+    """The folder of a prepared model. Another process makes it, so torch never enters this one."""
+    if not build.is_ready():
+        fetching = build.base in DOWNLOAD_MB and not is_downloaded(build.base)
+        size = f"downloading {DOWNLOAD_MB[build.base]} MB and " if fetching else ""
+        log.info("First use of %s: %spreparing %s", build.name, size, build.base.partition("@")[0])
+        arguments = [build.name, build.exporter, build.base, str(build.adapter or "")]
+        command = [sys.executable, "-P", "-m", "limner.nets.export", *arguments]
+        child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+        if child.returncode == EXPLAINED:
+            raise ModelError(json.loads(child.stdout.splitlines()[-1]))
+        if not build.is_ready():
+            raise ModelError(
+                f"preparing {build.name} stopped with status {child.returncode}; it needs 4 GB of memory"
+            )
+    return build.folder
+
+
+def install(build: Build, export: Callable[[Path], None]) -> None:
+    """Run `export` on an empty folder, which then enters the cache whole or not at all."""
+    from filelock import FileLock
+
+    staging = prepared_folder() / f".{build.name}.partial"
+    try:
+        prepared_folder().mkdir(parents=True, exist_ok=True)
+        # One lock for all models: two exports at once would double the memory and finish no sooner.
+        with FileLock(prepared_folder() / ".lock"):
+            if build.is_ready():
+                return
+            for leftover in (*prepared_folder().glob(".*.partial"), build.folder):
+                shutil.rmtree(leftover, ignore_errors=True)
+            staging.mkdir()
+            try:
+                export(staging)
+                _seal(staging)
+                staging.rename(build.folder)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    except OSError as error:
+        raise ModelError(f"cannot prepare {build.name} in {cache_folder()}: {one_line(error)}") from error
+
+
+def _seal(folder: Path) -> None:
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+    (folder / _MANIFEST).write_text(json.dumps(sizes), encoding="utf-8")
+    for path in (*files, folder / _MANIFEST):
+        flush(path)
+
+
+def stored(name: str) -> list[Path]:
+    """Every version of a prepared model, or for `downloads` the bases. Never a folder that is not ours."""
+    if name == DOWNLOADS:
+        return sorted(downloads_folder().glob("models--*"))
+    return sorted(p for p in prepared_folder().glob("*") if re.fullmatch(rf"{name}-[0-9a-f]{{16}}", p.name))
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+
+
+def remove(name: str) -> int:
+    """Delete what `stored` lists, and return the bytes freed."""
+    from filelock import FileLock
+
+    if not stored(name):
+        return 0
+    prepared_folder().mkdir(exist_ok=True)
+    with FileLock(prepared_folder() / ".lock"):
+        freed = sum(map(size_of, stored(name)))
+        for folder in stored(name):
+            shutil.rmtree(folder)
+    return freed

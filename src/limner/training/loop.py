@@ -1,0 +1,173 @@
+"""The one training loop.
+
+All randomness of a step (batch, augmentation, dropout, sampling) is seeded by the step's number.
+So a checkpoint needs no generator states, and a resumed run ends with the same weights.
+"""
+
+import json
+import logging
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device, set_seed
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from tqdm import tqdm
+
+from limner.errors import InputError, ModelError
+from limner.nets.hardware import autocast, keep_freed_memory
+from limner.runtime.files import write_text
+from limner.training.batches import bucket
+from limner.training.checkpoints import Checkpoints, Progress
+from limner.training.optimiser import Optimiser
+from limner.training.stage import Settings
+
+log = logging.getLogger(__name__)
+Batch = TypeVar("Batch")
+
+
+class Loop(Settings):
+    epochs: PositiveFloat = 1
+    batch_tokens: PositiveInt = 2048
+    validate_every: PositiveInt = 200  # steps
+    patience: PositiveInt | None = None  # validations without a new best before stopping
+    average: PositiveInt = 1  # how many validated checkpoints make the final weights
+    choose: Literal["best", "last"] = "best"
+    save_seconds: NonNegativeFloat = 120
+
+
+@dataclass(frozen=True)
+class Update(Generic[Batch]):
+    """One turn in each step: the named model learns from an objective, which may sample."""
+
+    model: str
+    objective: Callable[[Batch], torch.Tensor]
+    optimiser: Optimiser
+    times: int = 1
+
+
+@dataclass(frozen=True)
+class Task(Generic[Batch]):
+    models: Mapping[str, torch.nn.Module]
+    updates: Sequence[Update[Batch]]
+    lengths: Sequence[int]  # of each training example, in tokens
+    collate: Callable[[list[int], np.random.Generator], Batch]
+    validate: Callable[[], dict[str, float]]  # may decode; runs without gradients or dropout
+    metric: str
+    higher_is_better: bool = True
+
+
+def fit(task: Task[Batch], settings: Loop, folder: Path, seed: int) -> dict[str, float]:
+    """Train, leave the chosen weights in the task's models, and return their validation scores."""
+    if not task.lengths:
+        raise InputError("there are no training examples")
+    keep_freed_memory()
+    accelerator = Accelerator()
+    for model in task.models.values():
+        accelerator.prepare_model(model)
+    optimisers = [
+        accelerator.prepare_optimizer(update.optimiser.build(_learned(task.models[update.model])))
+        for update in task.updates
+    ]
+    checkpoints = Checkpoints(folder, task.models, optimisers)
+    progress = checkpoints.resume()
+    per_epoch = len(bucket(task.lengths, settings.batch_tokens))
+    total = math.ceil(per_epoch * settings.epochs)
+    batches: list[list[int]] = []
+    saved_at = time.monotonic()
+
+    with tqdm(total=total, initial=progress.step, unit="step", mininterval=2, smoothing=0.02) as bar:
+        while progress.step < total and not _out_of_patience(task, settings, progress):
+            epoch, place = divmod(progress.step, per_epoch)
+            if place == 0 or not batches:
+                batches = bucket(task.lengths, settings.batch_tokens, np.random.default_rng([seed, 0, epoch]))
+            progress.step += 1
+            rng = np.random.default_rng([seed, 1, progress.step])
+            set_seed(int(rng.integers(2**32)))
+            batch = send_to_device(task.collate(batches[place], rng), accelerator.device)
+            for update, optimiser in zip(task.updates, optimisers, strict=True):
+                for group in optimiser.param_groups:
+                    group["lr"] = update.optimiser.rate_at(progress.step, total)
+                loss = _take_turn(update, task.models[update.model], optimiser, batch, accelerator)
+                name = f"{update.model}_loss"
+                progress.losses[name] = progress.losses.get(name, 0.0) + loss
+            bar.update()
+
+            validating = progress.step % settings.validate_every == 0 or progress.step == total
+            if validating:
+                _record(progress, _validate(task, accelerator))
+                bar.set_postfix({key: value for key, value in progress.log[-1].items() if key != "step"})
+                checkpoints.snapshot(progress.step)
+            if validating or time.monotonic() - saved_at >= settings.save_seconds:
+                checkpoints.save(progress, keep=_chosen(task, settings, progress))
+                saved_at = time.monotonic()
+
+    checkpoints.load_average(_chosen(task, settings, progress))
+    scores = _validate(task, accelerator)
+    write_text(folder / "scores.json", json.dumps(scores, indent=2) + "\n")
+    log.info("validation: %s", ", ".join(f"{name} {value:.4g}" for name, value in scores.items()))
+    return scores
+
+
+def _learned(model: torch.nn.Module) -> list[torch.nn.Parameter]:
+    return [parameter for parameter in model.parameters() if parameter.requires_grad]
+
+
+def _take_turn(
+    update: Update[Batch],
+    model: torch.nn.Module,
+    optimiser: torch.optim.Optimizer,
+    batch: Batch,
+    accelerator: Accelerator,
+) -> float:
+    mean = 0.0
+    for _ in range(update.times):
+        model.train()
+        optimiser.zero_grad()  # another model's objective may have left gradients here
+        with autocast(accelerator.device):
+            loss = update.objective(batch)
+        if not loss.isfinite():
+            raise ModelError(f"the loss of {update.model} is no longer finite; lower its learning rate")
+        accelerator.backward(loss)
+        accelerator.clip_grad_norm_(_learned(model), update.optimiser.clip)
+        optimiser.step()
+        mean += loss.item() / update.times
+    return mean
+
+
+def _validate(task: Task[Batch], accelerator: Accelerator) -> dict[str, float]:
+    torch.nn.ModuleDict(task.models).eval()
+    set_seed(0)  # a validation that samples compares models, not luck
+    with torch.no_grad(), autocast(accelerator.device):
+        scores = task.validate()
+    torch.nn.ModuleDict(task.models).train()
+    return scores
+
+
+def _record(progress: Progress, scores: dict[str, float]) -> None:
+    steps = progress.step - (progress.log[-1]["step"] if progress.log else 0)
+    means = {name: total / steps for name, total in progress.losses.items()}
+    progress.log.append({"step": progress.step, **means, **scores})
+    progress.losses.clear()
+
+
+def _best_first(task: Task[Batch], progress: Progress) -> list[dict[str, float]]:
+    return sorted(progress.log, key=lambda row: row[task.metric], reverse=task.higher_is_better)
+
+
+def _chosen(task: Task[Batch], settings: Loop, progress: Progress) -> list[int]:
+    rows = _best_first(task, progress) if settings.choose == "best" else progress.log[::-1]
+    return [int(row["step"]) for row in rows[: settings.average]]
+
+
+def _out_of_patience(task: Task[Batch], settings: Loop, progress: Progress) -> bool:
+    if settings.patience is None or not progress.log:
+        return False
+    best = _best_first(task, progress)[0]
+    return sum(row["step"] > best["step"] for row in progress.log) >= settings.patience

@@ -1,0 +1,117 @@
+"""Recipes: TOML files whose tables are stages, in order, and whose plain keys all stages share."""
+
+import pkgutil
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from limner.errors import UsageError, one_line, suggestion
+from limner.training.stage import Stage
+
+Recipe = dict[str, Stage]
+Table = dict[str, Any]
+
+BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
+KINDS = {
+    "clue-vectors": "limner.training.stages.clue_vectors:ClueVectors",
+    "image-features": "limner.training.stages.image_features:ImageFeatures",
+    "phrase-hashes": "limner.training.stages.phrase_hashes:PhraseHashes",
+    "poem-adapter": "limner.training.stages.poem_adapter:PoemAdapter",
+    "translation-adapter": "limner.training.stages.translation_adapter:TranslationAdapter",
+}
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    table = _read(name, Path(), ())
+    for override in overrides:
+        table = _merge(table, _parse_override(override))
+    shared = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    stages = {key: value for key, value in table.items() if isinstance(value, dict)}
+    if not stages:
+        raise UsageError(f"{name} has no stages")
+    kinds = {key: _kind(key, stages) for key in stages}
+    known = {field for kind in kinds.values() for field in kind.model_fields}
+    for key in shared.keys() - known:
+        raise UsageError(f"no stage has the setting {key}; {suggestion(key, known)}")
+    recipe: Recipe = {}
+    for key, kind in kinds.items():
+        inherited = {field: shared[field] for field in shared.keys() & kind.model_fields.keys()}
+        stage = _validate(key, kind, inherited | stages[key])
+        for needed in set(stage.needs()) - recipe.keys():
+            raise UsageError(f"stage {key} needs a stage named {needed} before it")
+        recipe[key] = stage
+    return recipe
+
+
+def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> Table:
+    path = BUILT_IN.get(name, beside / name).resolve()
+    if not path.is_file():
+        raise UsageError(f"{name} is neither a file nor a built-in recipe; {suggestion(name, BUILT_IN)}")
+    if path in seen:
+        raise UsageError(f"{name} extends itself")
+    try:
+        own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise UsageError(f"{name} is not valid TOML: {one_line(error)}") from error
+    parents = own.pop("extends", [])
+    table: Table = {}
+    for parent in parents if isinstance(parents, list) else [parents]:
+        table = _merge(table, _read(str(parent), path.parent, (*seen, path)))
+    return _merge(table, own)
+
+
+def _merge(old: Table, new: Table) -> Table:
+    merged = dict(old)
+    for key, value in new.items():
+        both_tables = isinstance(value, dict) and isinstance(old.get(key), dict)
+        merged[key] = _merge(old[key], value) if both_tables else value
+    return merged
+
+
+def _parse_override(override: str) -> Table:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes KEY=VALUE, not {override!r}")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text  # a bare word needs no quotes
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return dict(value)
+
+
+def _kind(name: str, stages: dict[str, Table]) -> type[Stage]:
+    if not name.replace("-", "_").isidentifier():
+        raise UsageError(f"a stage's name takes letters, digits, - and _ only, not {name!r}")
+    if "kind" not in stages[name]:
+        real = [key for key, stage in stages.items() if "kind" in stage]
+        raise UsageError(f"stage {name} has no kind" + (f"; {suggestion(name, real)}" if real else ""))
+    kind = str(stages[name]["kind"])
+    try:
+        found = pkgutil.resolve_name(kind if ":" in kind else KINDS[kind])
+    except (KeyError, ImportError, AttributeError, ValueError) as error:
+        hint = one_line(error) if ":" in kind else suggestion(kind, KINDS)
+        raise UsageError(f"{name}.kind: there is no {kind}; {hint}") from error
+    if not (isinstance(found, type) and issubclass(found, Stage)):
+        raise UsageError(f"{name}.kind: {kind} is not a subclass of Stage")
+    return found
+
+
+def _validate(name: str, kind: type[Stage], settings: Table) -> Stage:
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        # A mistyped key also leaves the right one missing; the typo is the cause.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place = [str(part) for part in first["loc"]]
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            owner: Any = kind
+            for part in place[:-1]:
+                owner = owner.model_fields[part].annotation if issubclass(owner, BaseModel) else owner
+            problem = f"no such setting; {suggestion(place[-1], owner.model_fields)}"
+        raise UsageError(f"{'.'.join([name, *place])}: {problem}") from error

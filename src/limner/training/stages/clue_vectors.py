@@ -1,0 +1,93 @@
+"""A SigLIP vector for each word of the clue vocabulary, and how well it scores on just any picture."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import Field
+from tqdm import tqdm
+
+from limner.data.text import read_lines
+from limner.errors import InputError, UsageError, one_line
+from limner.nets.hardware import best_device, compute_dtype
+from limner.nets.siglip import text_tower
+from limner.runtime.bases import SIGLIP, fetch, locate
+from limner.runtime.encoders import SiglipTokens
+from limner.runtime.runs import CLUES
+from limner.runtime.tensors import Floats, load_tensors, save_tensors
+from limner.training.stage import Base, Settings, Stage, Workspace, find
+from limner.training.stages.image_features import FEATURES
+
+
+class Vocabulary(Settings):
+    objects: dict[str, dict[str, list[str]]] = Field(min_length=1)  # realm -> general word -> specific words
+    scenes: list[str] = Field(min_length=1)
+    moods: list[str] = Field(min_length=1)
+
+
+class Templates(Settings):
+    objects: list[str] = Field(["a photo of a {}", "{}"], min_length=1)
+    scenes: list[str] = Field(["a photo taken in the {}", "{}"], min_length=1)
+    moods: list[str] = Field(["a {} mood", "a {} scene", "a photo that feels {}"], min_length=1)
+
+
+class ClueVectors(Stage):
+    base: Base = SIGLIP
+    vocabulary: str = "limner:vocabulary.toml"
+    background: str  # the image-features stage whose pictures measure each word's bias
+    templates: Templates = Templates()
+
+    products = (CLUES,)
+
+    def inputs(self, data: Path) -> list[str | Path]:
+        return [locate(self.base), find(data, self.vocabulary)]
+
+    def needs(self) -> list[str]:
+        return [self.background]
+
+    def run(self, workspace: Workspace) -> None:
+        path = find(workspace.data, self.vocabulary)
+        try:
+            vocabulary = Vocabulary.model_validate(tomllib.loads("".join(read_lines(path))))
+        except ValueError as error:
+            raise InputError(
+                f"{path} is not a vocabulary of objects, scenes and moods: {one_line(error)}"
+            ) from error
+        features, notes = load_tensors(workspace.earlier[self.background] / FEATURES)
+        if notes["base"] != self.base:
+            raise UsageError(f"stage {self.background} uses {notes['base']}, but the words use {self.base}")
+
+        objects = [
+            (word, general, realm)
+            for realm, groups in vocabulary.objects.items()
+            for general, specific in groups.items()
+            for word in (general, *specific)
+        ]
+        words = {
+            "objects": [word for word, _, _ in objects],
+            "scenes": vocabulary.scenes,
+            "moods": vocabulary.moods,
+        }
+        folder, device = fetch(self.base), best_device()
+        tower = text_tower(folder, dtype=compute_dtype(device)).to(device)
+        tokenise = SiglipTokens(folder, tower.model.config.max_position_embeddings)
+
+        @torch.no_grad()
+        def embed(texts: list[str]) -> Floats:
+            batches = tqdm(
+                torch.from_numpy(tokenise(texts)).split(24), unit="batch", mininterval=2, leave=False
+            )
+            return torch.cat([tower(batch.to(device)).cpu() for batch in batches]).numpy()
+
+        tensors = {}
+        for kind, names in words.items():
+            templates = getattr(self.templates, kind)
+            vectors = np.sum(
+                [embed([template.format(name) for name in names]) for template in templates], axis=0
+            )
+            tensors[kind] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+            tensors[f"{kind}.bias"] = tensors[kind] @ features["vectors"].mean(axis=0)
+        save_tensors(
+            workspace.folder / CLUES, tensors, {"base": self.base, **words, "objects": objects}, int8=True
+        )

@@ -1,0 +1,53 @@
+"""SigLIP's vectors for a folder of pictures."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from tqdm import tqdm
+
+from limner.data.text import parse_record, read_lines
+from limner.errors import InputError
+from limner.nets.hardware import best_device, compute_dtype
+from limner.nets.siglip import vision_tower
+from limner.photos.reading import read_picture
+from limner.photos.walking import walk
+from limner.runtime.bases import SIGLIP, fetch, locate
+from limner.runtime.encoders import pixels
+from limner.runtime.tensors import save_tensors
+from limner.training.stage import Base, Stage, Workspace
+
+FEATURES = "features.safetensors"
+
+
+class ImageFeatures(Stage):
+    base: Base = SIGLIP
+    pictures: str  # a folder, or JSON Lines with an `image` path in each line
+    at_most: PositiveInt = 1000
+    seed: NonNegativeInt = 1
+
+    def inputs(self, data: Path) -> list[str | Path]:
+        return [locate(self.base), *self._paths(data)]
+
+    def _paths(self, data: Path) -> list[Path]:
+        place = data / self.pictures
+        if place.is_dir():
+            paths = [Path(path) for path in walk(str(place))]
+        else:
+            records = [parse_record(line, str(place)) for line in read_lines(place) if line.strip()]
+            paths = [place.parent / record["image"] for record in records if "image" in record]
+        if not paths:
+            raise InputError(f"{place} has no pictures")
+        return [paths[i] for i in np.random.default_rng(self.seed).permutation(len(paths))[: self.at_most]]
+
+    def run(self, workspace: Workspace) -> None:
+        device = best_device()
+        tower = vision_tower(fetch(self.base), dtype=compute_dtype(device)).to(device)
+        side, paths = tower.model.config.image_size, self._paths(workspace.data)
+        vectors = []
+        for start in tqdm(range(0, len(paths), 8), unit="batch", mininterval=2):
+            batch = np.stack([pixels(read_picture(path, side), side) for path in paths[start : start + 8]])
+            with torch.no_grad():
+                vectors.append(tower(torch.from_numpy(batch).to(device)).cpu().numpy())
+        save_tensors(workspace.folder / FEATURES, {"vectors": np.concatenate(vectors)}, {"base": self.base})

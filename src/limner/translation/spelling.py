@@ -1,0 +1,24 @@
+"""T5's vocabulary lacks a few German and French letters. It writes <unk>, and the neighbours tell which."""
+
+import re
+
+UNKNOWN = "<unk>"
+_LETTERS = {
+    "de": (
+        (r"(?<!\w)<unk>(?=l(?!t|ch)|ff|st(?:err|l)|k|fen|se|rt|d|hr(?!e)|z|l$)", "Ö"),
+        (r"(?<!\w)<unk>(?=[a-z])", "Ä"),
+    ),
+    "fr": (
+        (r"<unk>(?=u|il)", "œ"),
+        (r"(?:(?<=[Cc]ano)|(?<=No)|(?<=Zo)|(?<=Isra)|(?<=Citro)|(?<=gu))<unk>", "ë"),
+        (r"(?<=[ao])<unk>", "ï"),
+        (r"(?<!\w)<unk>(?=a\b)", "Ç"),
+        (r"^<unk>(?= )", "À"),
+    ),
+}
+
+
+def spell_out(text: str, language: str) -> str:
+    for pattern, letter in _LETTERS.get(language, ()):
+        text = re.sub(pattern, letter, text)
+    return text
