@@ -5,12 +5,12 @@ import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from limner.errors import InputError, one_line
 
 
-def decode_lines(stream: io.BufferedReader, name: str) -> Iterator[str]:
+def decode_lines(stream: io.BufferedReader | gzip.GzipFile, name: str) -> Iterator[str]:
     """Lines with their ends, as they arrive."""
     utf16 = stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
     try:
@@ -21,9 +21,8 @@ def decode_lines(stream: io.BufferedReader, name: str) -> Iterator[str]:
 
 def read_lines(path: Path) -> Iterator[str]:
     try:
-        file: IO[bytes] | gzip.GzipFile = gzip.open(path) if path.suffix == ".gz" else path.open("rb")  # noqa: SIM115
-        with file:
-            yield from decode_lines(io.BufferedReader(file), str(path))  # type: ignore[type-var]
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            yield from decode_lines(file, str(path))
     except (OSError, EOFError) as error:
         raise InputError(f"{path}: {one_line(error)}") from error
 

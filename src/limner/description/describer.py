@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 LANGUAGES = ("en", *catalogue.TARGETS)
 _BEFORE = "<|im_start|>User:<fake_token_around_image><global-img>"
-_AFTER = "<fake_token_around_image>Provide a one-sentence caption for the provided image.<end_of_utterance>\nAssistant:"
 _END = "<end_of_utterance>"
+_AFTER = f"<fake_token_around_image>Provide a one-sentence caption for the provided image.{_END}\nAssistant:"
 _READ_AT = 768
 
 
@@ -39,7 +39,7 @@ class Description:
 def caption(decoder: Decoder, tokenizer: "Tokenizer", picture: Floats) -> str:
     """`picture` is the picture encoder's output, [image tokens, width]."""
     before, after = (decoder.embed(tokenizer.encode(text).ids) for text in (_BEFORE, _AFTER))
-    rules = SentenceRules(tokenizer, tokenizer.token_to_id(_END))
+    rules = SentenceRules(tokenizer, tokenizer.encode(_END).ids[0])
     for written in sample(decoder, np.concatenate([before, picture, after]), rules):
         return rules.text(written.tokens)
     raise InputError("the model found no complete sentence for this picture")

@@ -16,8 +16,8 @@ def add_adapter(model: torch.nn.Module, rank: int) -> None:
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules="all-linear"), model)
     for module in model.modules():
         if isinstance(module, LoraLayer):
-            module.lora_A.float()
-            module.lora_B.float()
+            for matrix in _matrices(module):
+                matrix.data = matrix.data.float()
             module.cast_input_dtype_enabled = False  # autocast would only cast it back
 
 
@@ -26,9 +26,20 @@ def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any]) -
     for name, module in model.named_modules():
         if isinstance(module, LoraLayer):
             # Both are stored with a row for each rank, which keeps the int8 scales few.
-            tensors[f"{name}.A"] = module.lora_A["default"].weight.detach().cpu().numpy()
-            tensors[f"{name}.B"] = module.lora_B["default"].weight.detach().cpu().numpy().T
+            a, b = (matrix.detach().cpu().numpy() for matrix in _matrices(module))
+            tensors |= {f"{name}.A": a, f"{name}.B": b.T}
     save_tensors(path, tensors, notes, int8=True)
+
+
+@torch.no_grad()
+def load_adapter(model: torch.nn.Module, path: Path) -> None:
+    """Start the adapter that `add_adapter` gave a model from a saved one."""
+    tensors, _ = load_tensors(path)
+    for name, module in model.named_modules():
+        if isinstance(module, LoraLayer):
+            a, b = _matrices(module)
+            a.copy_(torch.from_numpy(tensors[f"{name}.A"]))
+            b.copy_(torch.from_numpy(tensors[f"{name}.B"]).T)
 
 
 @torch.no_grad()
@@ -37,3 +48,7 @@ def merge_adapter(model: torch.nn.Module, path: Path) -> None:
     for name in [name.removesuffix(".A") for name in tensors if name.endswith(".A")]:
         change = torch.from_numpy(tensors[f"{name}.B"]).T @ torch.from_numpy(tensors[f"{name}.A"])
         model.get_parameter(f"{name}.weight").add_(change)
+
+
+def _matrices(layer: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    return layer.lora_A["default"].weight, layer.lora_B["default"].weight

@@ -44,9 +44,7 @@ class TorchDecoder:
         )
 
     def step(self, state: Cache, tokens: NDArray[np.int64]) -> tuple[Floats, Cache]:
-        return self._forward(
-            input_ids=torch.tensor(tokens[:, None]).to(self._model.device), past_key_values=state
-        )
+        return self._forward(input_ids=torch.tensor(tokens[:, None]).to(self._model.device), cache=state)
 
     def select(self, state: Cache, rows: Sequence[int]) -> Cache:
         state.batch_select_indices(torch.tensor(rows))
@@ -55,4 +53,4 @@ class TorchDecoder:
     @torch.no_grad()
     def _forward(self, **inputs: Any) -> tuple[Floats, Cache]:
         output = self._model(**inputs, use_cache=True, logits_to_keep=1)
-        return output.logits[:, -1].float().cpu().numpy(), output.past_key_values
+        return output.logits[:, -1].float().cpu().numpy(), output.cache

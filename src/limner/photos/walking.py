@@ -6,7 +6,7 @@ from pathlib import Path
 
 SUFFIXES = frozenset(
     """.jpg .jpeg .jpe .jfif .mpo .png .apng .webp .avif .heic .heif .hif .gif .tif .tiff .bmp .jp2 .ppm .pgm
-    .pbm .pnm""".split()  # noqa: SIM905
+    .pbm .pnm""".split()
 )
 
 

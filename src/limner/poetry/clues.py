@@ -1,6 +1,7 @@
 """Poetic clues: the object, scene and sentiment of a picture (Liu et al. 2018, section 3.1).
 
-Each word's score is its SigLIP similarity to the picture, less its mean similarity to any picture.
+Each word's score is its SigLIP similarity to the picture, less the word's bias: what it scores on
+just any picture, and how rare it is.
 """
 
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ import numpy as np
 
 from limner.runtime.tensors import Floats, load_tensors
 
-_SHARPNESS = 110.0  # about SigLIP's own logit scale
-_BIAS_SHARE = 0.7
-_SURE_OF_KIND = 0.55  # a specific word's share of its group, below which the general word is used
-_SURE_OF_SCENE = 0.3
-_SECOND_OBJECT = 0.15  # its chance, relative to the subject's
+SHARPNESS = 90.0  # from cosines to logits; a little flatter than SigLIP's own scale
+# A specific word needs this share of its group and this chance overall, or its general word is used.
+_SURE_OF_KIND, _SURE_AT_ALL = 0.55, 0.3
+_SURE_OF_SCENE = 0.4
+_SECOND_OBJECT = 0.5  # its chance, relative to the subject's
 _SYNONYMS = 0.8  # cosine above which two words would name one thing twice
 
 
@@ -44,9 +45,10 @@ class Vocabulary:
         )
 
     def _chances(self, kind: str, picture: Floats) -> Floats:
-        scores = _SHARPNESS * (self._tensors[kind] @ picture - _BIAS_SHARE * self._tensors[f"{kind}.bias"])
+        scores = SHARPNESS * (self._tensors[kind] @ picture - self._tensors[f"{kind}.bias"])
         chances: Floats = np.exp(scores - scores.max())
-        return chances / chances.sum()
+        chances /= chances.sum()
+        return chances
 
     def _objects(self, chances: Floats) -> tuple[str, ...]:
         groups = np.bincount(self._general, chances, len(chances))
@@ -62,4 +64,6 @@ class Vocabulary:
 
     def _name(self, group: int, chances: Floats) -> int:
         members = np.where(self._general == group, chances, 0)
-        return int(members.argmax() if members.max() > _SURE_OF_KIND * members.sum() else group)
+        return int(
+            members.argmax() if members.max() > max(_SURE_OF_KIND * members.sum(), _SURE_AT_ALL) else group
+        )

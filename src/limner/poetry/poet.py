@@ -101,7 +101,8 @@ class Poet:
         if len(drafts) == 1:
             return drafts[0]
         return max(
-            drafts, key=lambda draft: merit(draft.text, draft.log_chances, self._reader(draft.text) @ picture)
+            drafts,
+            key=lambda draft: merit(draft.text, draft.log_chances, float(self._reader(draft.text) @ picture)),
         )
 
     def _look(self, image: Picture) -> Floats:

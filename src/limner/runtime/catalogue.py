@@ -6,7 +6,7 @@ from pathlib import Path
 from limner import weights
 from limner.errors import UsageError
 from limner.runtime import runs
-from limner.runtime.bases import SMOLVLM
+from limner.runtime.bases import SMOLVLM, locate
 from limner.runtime.store import Build
 from limner.runtime.tensors import read_notes
 
@@ -39,7 +39,7 @@ def poem_writer(files: dict[str, Path]) -> Build:
 def captioner(model: Model = None) -> Build:
     if model and runs.is_run(model):
         raise UsageError(f"{model} is not a run that describes pictures")
-    return Build("describer", "captioner", str(model or SMOLVLM))
+    return Build("describer", "captioner", str(locate(str(model))) if model else SMOLVLM)
 
 
 def translator(to: str | None, run: Model = None) -> tuple[Build, str]:

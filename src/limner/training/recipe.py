@@ -27,7 +27,7 @@ KINDS = {
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     table = _read(name, Path(), ())
     for override in overrides:
-        table = _merge(table, _parse_override(override))
+        table = _override(table, _parse_override(override))
     shared = {key: value for key, value in table.items() if not isinstance(value, dict)}
     stages = {key: value for key, value in table.items() if isinstance(value, dict)}
     if not stages:
@@ -69,6 +69,20 @@ def _merge(old: Table, new: Table) -> Table:
         both_tables = isinstance(value, dict) and isinstance(old.get(key), dict)
         merged[key] = _merge(old[key], value) if both_tables else value
     return merged
+
+
+def _override(table: Table, change: Table) -> Table:
+    """A shared key set on the command line also replaces what a stage says for itself."""
+    shared = {key for key, value in change.items() if not isinstance(value, dict)}
+    return _merge(
+        {
+            name: {key: each for key, each in value.items() if key not in shared}
+            if isinstance(value, dict)
+            else value
+            for name, value in table.items()
+        },
+        change,
+    )
 
 
 def _parse_override(override: str) -> Table:

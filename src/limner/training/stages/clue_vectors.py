@@ -1,17 +1,21 @@
-"""A SigLIP vector for each word of the clue vocabulary, and how well it scores on just any picture."""
+"""A SigLIP vector for each word of the clue vocabulary, and the bias to take off its score."""
 
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 from tqdm import tqdm
 
+from limner.data.lyrics import Lyric, read_lyrics
 from limner.data.text import read_lines
 from limner.errors import InputError, UsageError, one_line
 from limner.nets.hardware import best_device, compute_dtype
 from limner.nets.siglip import text_tower
+from limner.poetry.clues import SHARPNESS
+from limner.poetry.words import stems
 from limner.runtime.bases import SIGLIP, fetch, locate
 from limner.runtime.encoders import SiglipTokens
 from limner.runtime.runs import CLUES
@@ -27,21 +31,24 @@ class Vocabulary(Settings):
 
 
 class Templates(Settings):
-    objects: list[str] = Field(["a photo of a {}", "{}"], min_length=1)
-    scenes: list[str] = Field(["a photo taken in the {}", "{}"], min_length=1)
-    moods: list[str] = Field(["a {} mood", "a {} scene", "a photo that feels {}"], min_length=1)
+    objects: list[str] = Field(default=["a photo of a {}", "{}"], min_length=1)
+    scenes: list[str] = Field(default=["a photo taken in the {}", "{}"], min_length=1)
+    moods: list[str] = Field(default=["a {} mood", "a {} scene", "a photo that feels {}"], min_length=1)
 
 
 class ClueVectors(Stage):
     base: Base = SIGLIP
     vocabulary: str = "limner:vocabulary.toml"
     background: str  # the image-features stage whose pictures measure each word's bias
+    background_share: float = Field(0.5, ge=0, le=1)  # all of it would favour rare words too much
+    poems: list[str] = Field(default_factory=list)  # an object or scene that they often name is preferred
+    familiarity: NonNegativeFloat = 0.4  # logits for each e-fold of such poems
     templates: Templates = Templates()
 
     products = (CLUES,)
 
     def inputs(self, data: Path) -> list[str | Path]:
-        return [locate(self.base), find(data, self.vocabulary)]
+        return [locate(self.base), *(find(data, name) for name in (self.vocabulary, *self.poems))]
 
     def needs(self) -> list[str]:
         return [self.background]
@@ -80,6 +87,7 @@ class ClueVectors(Stage):
             )
             return torch.cat([tower(batch.to(device)).cpu() for batch in batches]).numpy()
 
+        named = _count_phrases(read_lyrics(find(workspace.data, name) for name in self.poems))
         tensors = {}
         for kind, names in words.items():
             templates = getattr(self.templates, kind)
@@ -87,7 +95,21 @@ class ClueVectors(Stage):
                 [embed([template.format(name) for name in names]) for template in templates], axis=0
             )
             tensors[kind] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-            tensors[f"{kind}.bias"] = tensors[kind] @ features["vectors"].mean(axis=0)
+            bias = self.background_share * tensors[kind] @ features["vectors"].mean(axis=0)
+            if kind != "moods":
+                bias -= self.familiarity / SHARPNESS * np.log1p([named[tuple(stems(name))] for name in names])
+            tensors[f"{kind}.bias"] = bias
         save_tensors(
             workspace.folder / CLUES, tensors, {"base": self.base, **words, "objects": objects}, int8=True
         )
+
+
+def _count_phrases(lyrics: list[Lyric]) -> Counter[tuple[str, ...]]:
+    """In how many poems, or their clues, each run of up to three words occurs."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    for lyric in lyrics:
+        found = stems(" ".join([lyric.poem, *lyric.objects, lyric.scene or ""]))
+        counts.update(
+            {tuple(found[start : start + size]) for size in (1, 2, 3) for start in range(len(found))}
+        )
+    return counts

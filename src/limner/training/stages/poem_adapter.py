@@ -9,8 +9,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from tokenizers import Tokenizer
 
 from limner.data.lyrics import Lyric, read_lyrics
-from limner.errors import InputError
-from limner.nets.adapters import add_adapter, save_adapter
+from limner.errors import InputError, UsageError
+from limner.nets.adapters import add_adapter, load_adapter, save_adapter
 from limner.nets.causal import load_causal, next_token_loss
 from limner.nets.hardware import best_device, compute_dtype
 from limner.nets.padding import IGNORED, pad
@@ -18,6 +18,7 @@ from limner.poetry.prompt import MAX_LINES, MIN_LINES, countdown, poem_prompt
 from limner.poetry.words import content_words, words
 from limner.runtime.bases import SMOLLM, fetch, locate
 from limner.runtime.runs import ADAPTER
+from limner.runtime.tensors import read_notes
 from limner.training.batches import bucket
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
@@ -32,6 +33,7 @@ class PoemAdapter(Stage):
     poems: list[str] = Field(min_length=1)
     simile_share: float = Field(1.0, ge=0, le=1)  # of poems with "like" in line two, the share to keep
     held_out: float = Field(0.03, gt=0, lt=1)
+    start_from: str | None = None  # an earlier stage whose adapter goes on learning
     rank: PositiveInt = 32
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
@@ -42,6 +44,9 @@ class PoemAdapter(Stage):
     def inputs(self, data: Path) -> list[str | Path]:
         return [locate(self.base), *(find(data, name) for name in self.poems)]
 
+    def needs(self) -> list[str]:
+        return [self.start_from] if self.start_from else []
+
     def run(self, workspace: Workspace) -> None:
         train, val = self._split(read_lyrics(find(workspace.data, name) for name in self.poems))
         folder = fetch(self.base)
@@ -49,10 +54,18 @@ class PoemAdapter(Stage):
         set_seed(self.seed)
         model = load_causal(folder, compute_dtype(best_device()))
         add_adapter(model, self.rank)
+        notes = {"task": "poem", "base": self.base, "rank": self.rank}
+        if self.start_from:
+            earlier = workspace.earlier[self.start_from] / ADAPTER
+            if read_notes(earlier) != notes:
+                raise UsageError(
+                    f"stage {self.start_from} has another base or rank than the one that continues it"
+                )
+            load_adapter(model, earlier)
         end = model.config.eos_token_id
 
         def encode(lyric: Lyric, rng: np.random.Generator | None = None) -> Example:
-            return _encode(tokenizer, _prompt(lyric, rng), lyric.lines, end)
+            return encode_poem(tokenizer, _prompt(lyric, rng), lyric.lines, end)
 
         def stack(examples: list[Example]) -> Batch:
             return pad([tokens for tokens, _ in examples], end), pad(
@@ -81,7 +94,7 @@ class PoemAdapter(Stage):
             higher_is_better=False,
         )
         fit(task, self.loop, workspace.folder, self.seed)
-        save_adapter(model, workspace.folder / ADAPTER, {"task": "poem", "base": self.base})
+        save_adapter(model, workspace.folder / ADAPTER, notes)
 
     def _split(self, lyrics: list[Lyric]) -> tuple[list[Lyric], list[Lyric]]:
         rng = np.random.default_rng(self.seed)
@@ -114,7 +127,7 @@ def _prompt(lyric: Lyric, rng: np.random.Generator | None) -> str:
     return poem_prompt(lyric.objects, scene, mood, lyric.about, including)
 
 
-def _encode(tokenizer: Tokenizer, prompt: str, lines: list[str], end: int) -> Example:
+def encode_poem(tokenizer: Tokenizer, prompt: str, lines: list[str], end: int) -> Example:
     """The prompt and the countdown are given, so only the verse has labels."""
     tokens: list[int] = []
     labels: list[int] = []

@@ -1,0 +1,115 @@
+"""What the 8-bit runtime changes, against the same weights in float32. Validation data only."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import torch
+from transformers import Idefics3ForConditionalGeneration
+
+from limner.data import CORPUS
+from limner.data.lyrics import read_lyrics
+from limner.data.parallel import read_pairs
+from limner.description.describer import caption
+from limner.evaluation.bleu import bleu
+from limner.nets.adapters import merge_adapter
+from limner.nets.causal import TorchDecoder, load_causal
+from limner.nets.siglip import vision_tower
+from limner.nets.smolvlm import TileEncoder, language_model
+from limner.nets.t5 import load_t5, translate_greedily
+from limner.photos.reading import read_picture
+from limner.poetry.clues import Vocabulary
+from limner.poetry.prompt import poem_prompt
+from limner.runtime import catalogue, runs
+from limner.runtime.bases import fetch
+from limner.runtime.encoders import ImageEncoder, pixels
+from limner.runtime.onnx_decoder import OnnxDecoder
+from limner.runtime.store import prepare
+from limner.training.batches import bucket
+from limner.training.stages.poem_adapter import encode_poem
+from limner.translation.markup import load_tokenizer, task_prefix
+from limner.translation.translator import Translator
+
+
+@torch.no_grad()
+def measure(data: Path, out: Path) -> dict:
+    lines = (data / "multim_poem/val.jsonl").read_text().splitlines()
+    pictures = [read_picture(data / "multim_poem" / json.loads(line)["image"]) for line in lines[-50:]]
+    return {
+        "clues": _clues(pictures),
+        "poet": _poet(),
+        "describer": _describer(pictures[:12], out),
+        "translate-de": _translator(data),
+    }
+
+
+def _clues(pictures: list) -> dict:
+    files = catalogue.poet_files()
+    build, vocabulary = catalogue.clue_finder(files), Vocabulary(files[runs.CLUES])
+    fast, exact = ImageEncoder(prepare(build)), vision_tower(fetch(build.base))
+    pairs = [(fast(each), exact(torch.tensor(pixels(each, fast.side)[None]))[0].numpy()) for each in pictures]
+    return {
+        "pictures": len(pairs),
+        "lowest_cosine": round(float(min(a @ b for a, b in pairs)), 4),
+        "same_subject": sum(
+            vocabulary.clues(a).objects[0] == vocabulary.clues(b).objects[0] for a, b in pairs
+        ),
+    }
+
+
+def _poet() -> dict:
+    build = catalogue.poem_writer(catalogue.poet_files())
+    fast, exact = OnnxDecoder(prepare(build)), load_causal(fetch(build.base), torch.float32)
+    merge_adapter(exact, build.adapter)
+    held_out = [lyric for lyric in read_lyrics([CORPUS / "lyrics_plain.jsonl"]) if lyric.held_out(0.03)][::2]
+    losses, agreed = [], []
+    for lyric in held_out:
+        prompt = poem_prompt(lyric.objects, lyric.scene, lyric.mood, lyric.about, [])
+        tokens, labels = encode_poem(fast.tokenizer, prompt, lyric.lines, fast.end)
+        expected = exact(torch.tensor([tokens])).logits[0]
+        logits, state = fast.start(fast.embed(tokens[:1]), len(tokens))
+        for place, (token, label) in enumerate(zip(tokens[1:], labels[1:], strict=True)):
+            if label == token:
+                both = torch.stack([expected[place], torch.tensor(logits[0])]).log_softmax(1)
+                losses.append(-both[:, token].numpy())
+                agreed.append(bool(both[0].argmax() == both[1].argmax()))
+            logits, state = fast.step(state, np.array([token]))
+    float32, int8 = np.exp(np.mean(losses, axis=0)).tolist()
+    return {
+        "poems": len(held_out),
+        "perplexity_float32": round(float32, 2),
+        "perplexity_int8": round(int8, 2),
+        "same_likeliest_token": round(float(np.mean(agreed)), 3),
+    }
+
+
+def _describer(pictures: list, out: Path) -> dict:
+    build = catalogue.captioner()
+    eye, fast = ImageEncoder(prepare(build)), OnnxDecoder(prepare(build))
+    model = Idefics3ForConditionalGeneration.from_pretrained(fetch(build.base), dtype=torch.float32)
+    exact_eye, exact = TileEncoder(model), TorchDecoder(language_model(model))
+    rows = [
+        {
+            "float32": caption(
+                exact, fast.tokenizer, exact_eye(torch.tensor(pixels(each, eye.side)[None]))[0].numpy()
+            ),
+            "int8": caption(fast, fast.tokenizer, eye(each)),
+        }
+        for each in pictures
+    ]
+    (out / "quantised_descriptions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return {"pictures": len(rows), "same_sentence": sum(row["float32"] == row["int8"] for row in rows)}
+
+
+def _translator(data: Path) -> dict:
+    sources, references = zip(*read_pairs(data / "multi30k/data/task1/raw/val", "en", "de"), strict=True)
+    build, _ = catalogue.translator("de")
+    exact, tokenizer = load_t5(fetch(build.base), torch.float32), load_tokenizer(fetch(build.base))
+    merge_adapter(exact, build.adapter)
+    tokens = [tokenizer.encode(task_prefix("de") + source).ids for source in sources]
+    float32 = translate_greedily(exact, tokenizer, tokens, bucket(list(map(len, tokens)), 2048))
+    int8 = [each.text for each in Translator("de", beam=1).translate(list(sources))]
+    return {
+        "greedy_bleu_float32": round(bleu(float32, references)[0], 2),
+        "greedy_bleu_int8": round(bleu(int8, references)[0], 2),
+    }

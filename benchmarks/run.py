@@ -1,0 +1,39 @@
+"""Measure Limner beside its peer on an idle Linux machine: python benchmarks/run.py --data DIR [PART...]"""
+
+import argparse
+import json
+import pkgutil
+from pathlib import Path
+
+from limner.runtime.catalogue import built_in
+from limner.runtime.store import prepare
+
+PARTS = {
+    "commands": "commands:prepared",
+    "loaded": "loaded:measure",
+    "translation": "translation:measure",
+    "quantisation": "quantisation:measure",
+    "first-use": "commands:first_use",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds photos/, multi30k/ and multim_poem/")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results/everyday")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - PARTS.keys():
+        parser.error(f"no such part: {', '.join(unknown)}")
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    for builds in built_in().values():
+        for build in builds:
+            prepare(build)
+    for part in arguments.parts or PARTS:
+        scores = json.dumps(pkgutil.resolve_name(PARTS[part])(arguments.data, arguments.out), indent=2)
+        (arguments.out / f"{part}.json").write_text(scores + "\n")
+        print(part, scores, flush=True)
+
+
+if __name__ == "__main__":
+    main()

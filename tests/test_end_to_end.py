@@ -1,0 +1,171 @@
+"""Recipe, run, export and command, on tiny models, checked against torch."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tiny
+import torch
+
+from limner import Clues, Poet, Translator, UsageError
+from limner.cli.main import main
+from limner.nets.adapters import merge_adapter
+from limner.nets.causal import TorchDecoder, load_causal, next_token_loss
+from limner.nets.siglip import text_tower, vision_tower
+from limner.nets.t5 import load_t5, translation_loss
+from limner.photos.reading import read_picture
+from limner.runtime import catalogue, encoders
+from limner.runtime.onnx_decoder import OnnxDecoder
+from limner.runtime.store import prepare
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("tiny")
+    tiny.llama(home / "llama"), tiny.siglip(home / "siglip"), tiny.t5(home / "t5")
+    tiny.write_poems(home / "poems.jsonl")
+    tiny.write_pictures(home / "pictures")
+    return home
+
+
+@pytest.fixture(scope="module")
+def poet(home):
+    (home / "words.toml").write_text(
+        'scenes = ["park"]\nmoods = ["calm"]\n[objects.all]\nheron = []\nlamp = []'
+    )
+    (home / "poet.toml").write_text(f"""
+        extends = ["clues", "poet"]
+        poems = ["poems.jsonl"]
+        background = {{ base = '{home / "siglip"}', pictures = "pictures" }}
+        words = {{ base = '{home / "siglip"}', vocabulary = "words.toml" }}
+        writer = {{ base = '{home / "llama"}', held_out = 0.2, rank = 4, optimiser.warmup = 0 }}
+    """)
+    assert main(["train", str(home / "poet.toml"), "--data", str(home), "--out", str(home / "poet")]) == 0
+    return home / "poet"
+
+
+@pytest.fixture(scope="module")
+def translator(home):
+    for language, lines in zip(("en", "de"), zip(*tiny.pairs(), strict=True), strict=True):
+        (home / f"toy.{language}").write_text("\n".join(lines))
+    settings = [f"base={home / 't5'}", "train=['toy']", "val=toy", "rank=16", "slot_share=0"]
+    settings += ["adapter.loop.epochs=400", "adapter.optimiser.rate=0.005"]
+    options = [f"--set={setting}" for setting in settings]
+    assert main(["train", "translate-de", "--data", str(home), "--out", str(home / "de"), *options]) == 0
+    return home / "de"
+
+
+@pytest.mark.parametrize("kind", ["llama", "t5"])
+def test_the_lean_loss_and_its_gradient_match_transformers(home, kind):
+    model = (load_causal if kind == "llama" else load_t5)(home / kind, torch.float32)
+    tokens = torch.randint(3, 40, (30, 12), generator=torch.Generator().manual_seed(0))
+    labels = tokens.masked_fill(tokens < 9, -100)
+    ours = (next_token_loss if kind == "llama" else translation_loss)(model, tokens, labels)
+    theirs = model(tokens, labels=labels).loss
+    weight = list(model.parameters())[2]
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(torch.autograd.grad(ours, weight), torch.autograd.grad(theirs, weight))
+
+
+def test_cached_onnx_and_torch_steps_match_uncached_torch(home, poet):
+    files = catalogue.poet_files(poet)
+    model = load_causal(home / "llama", torch.float32)
+    merge_adapter(model, files["adapter.safetensors"])
+    fast = OnnxDecoder(prepare(catalogue.poem_writer(files)))
+    prompt = fast.tokenizer.encode("Poem about lamp; in park; calm:\n1").ids
+    expected = model(torch.tensor([[*prompt, 12, 13], [*prompt, 10, 14]])).logits[:, -1].detach().numpy()
+    for decoder, tolerance in ((fast, 0.1), (TorchDecoder(model), 1e-4)):
+        _, state = decoder.start(decoder.embed(prompt), 4)
+        _, state = decoder.step(decoder.select(state, [0, 0, 0]), np.array([10, 11, 12]))
+        logits, _ = decoder.step(decoder.select(state, [2, 0]), np.array([13, 14]))
+        np.testing.assert_allclose(logits, expected, atol=tolerance)
+
+
+@torch.no_grad()
+def test_exported_encoders_match_torch(home, poet):
+    folder = prepare(catalogue.clue_finder(catalogue.poet_files(poet)))
+    picture = read_picture(home / "pictures/red.png")
+    expected = vision_tower(home / "siglip")(torch.tensor(encoders.pixels(picture, 32)[None]))[0].numpy()
+    assert encoders.ImageEncoder(folder)(picture) @ expected > 0.999
+    expected = text_tower(home / "siglip")(torch.tensor(encoders.SiglipTokens(folder, 16)(["a heron"])))[
+        0
+    ].numpy()
+    assert encoders.TextEncoder(folder)("a heron") @ expected > 0.999
+
+
+def test_a_batch_of_poems_goes_on_past_a_bad_file(home, poet, command, tmp_path):
+    (tmp_path / "empty.jpg").touch()
+    done = command(
+        "poem",
+        tmp_path / "empty.jpg",
+        home / "pictures",
+        "--model",
+        poet,
+        "--json",
+        "--lines=2",
+        "--seed=4",
+        "--count=2",
+    )
+    bad, *poems = map(json.loads, done.stdout.splitlines())
+    assert done.returncode == 1
+    assert bad == {
+        "image": str(tmp_path / "empty.jpg"),
+        "error": f"{tmp_path / 'empty.jpg'}: the file is empty",
+    }
+    assert [poem["seed"] for poem in poems] == [4, 5] * 3
+    for poem in poems:
+        assert poem["text"].count("\n") == 1
+        assert poem["clues"]["objects"][0] in poem["text"]
+    assert Poet(poet).write(poems[3]["image"], lines=2, seed=5).text == poems[3]["text"]
+
+
+def test_python_takes_paths_bytes_images_and_clues(home, poet):
+    writer, path = Poet(poet), home / "pictures/red.png"
+    poems = writer.write([path, path.read_bytes(), read_picture(path)], lines=2, seed=1)
+    assert {poem.text for poem in poems} == {
+        writer.write(path, clues=writer.clues(path), lines=2, seed=1).text
+    }
+    assert "kettle" in writer.write(path, clues=Clues(("kettle",), "park", "calm"), lines=2, seed=1).text
+
+
+def test_a_trained_translator_answers_line_for_line(translator, command):
+    done = command(
+        "translate", "--model", translator, stdin="A dog runs. A cat sleeps. 🐈\r\n\r\nA man runs."
+    )
+    assert done.stdout == "Ein Hund rennt. Ein Kater ruht. 🐈\n\nEin Mann rennt.\n"
+    assert done.returncode == 0
+
+
+def test_a_run_refuses_what_it_cannot_do(poet, translator):
+    for wrong in (
+        lambda: Translator("fr", translator),
+        lambda: Translator("de", poet),
+        lambda: Poet(translator),
+    ):
+        with pytest.raises(UsageError):
+            wrong()
+
+
+def test_prepared_commands_need_no_torch_or_network_and_leave_home_empty(
+    home, poet, translator, shared_cache, tmp_path, monkeypatch
+):
+    picture = home / "pictures/red.png"
+    Poet(poet).write(picture, lines=2, seed=1), Translator(model=translator).translate("A dog runs.")
+    monkeypatch.setenv("LIMNER_CACHE", str(shutil.copytree(shared_cache, tmp_path / "copied")))
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    script = f"""if True:
+        import sys
+        sys.addaudithook(lambda event, _: event in ("socket.connect", "subprocess.Popen") and sys.exit(event))
+        from limner.cli.main import main
+        assert main(["poem", r"{picture}", "--lines=2", "--seed=1", "--model", r"{poet}"]) == 0
+        assert main(["translate", "A dog runs.", "--model", r"{translator}"]) == 0
+        assert not {{"torch", "transformers", "huggingface_hub"}} & sys.modules.keys()
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert list((tmp_path / "home").iterdir()) == []

@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from limner import InputError, Translator, UsageError
+from limner.training.slots import SlotMaker
+from limner.translation.engine import is_sound
+from limner.translation.markup import SLOT
+from limner.translation.sentences import split_at_pause, split_sentences
+from limner.translation.spans import MARK, Protected
+from limner.translation.spelling import spell_out
+
+
+class Shouter:
+    """Translates into capitals, and fails on anything longer than its limit."""
+
+    can_spell = staticmethod(str.isascii)
+
+    def __init__(self, limit):
+        self.limit = limit
+
+    def translate(self, sentences, beam):
+        return [each.upper() if len(each) <= self.limit else None for each in sentences]
+
+
+def shouting(limit=999):
+    translator = Translator("de")
+    translator._engine = Shouter(limit)
+    return translator
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["A dog runs. ", "Does it? ", "Yes!"],
+        ["Dr. Ames and J. R. Lee, e.g. at No. 5 in St. Ives."],
+        ["It costs 3.50 or 4. ", "So do I. ", "We pay."],
+        ['"Stop!" he said. ', 'It says "Go." ', "We go."],
+        ["the dog runs. ", "the cat sleeps.", "A bird sings"],
+    ],
+)
+def test_sentences(sentences):
+    assert split_sentences("".join(sentences)) == sentences
+
+
+def test_a_long_sentence_is_cut_between_clauses():
+    assert (
+        split_at_pause("A tall, thin man walks, while a dog barks at him.")[1] == "while a dog barks at him."
+    )
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        "https://example.org/a-b?c=d",
+        "me@example.org",
+        "@some_one",
+        "#sea",
+        "{name}",
+        "%s",
+        "<b>",
+        "👩‍👩‍👧 🌊",
+        "Łódź",
+        "IMG_12.jpg",
+        "<extra_id_0>",
+        "\U000f0001",
+    ],
+)
+def test_spans_come_through_as_typed(span):
+    assert shouting().translate(f"see {span}, then rest.").text == f"SEE {span}, THEN REST."
+
+
+def test_kept_terms():
+    assert (
+        shouting().translate("a red Bull by the bull ring", keep=["red bull"]).text
+        == "A red Bull BY THE BULL RING"
+    )
+
+
+PIECES = st.sampled_from([*"ab .,!?\n\t;-(){}\"'*|12é🌊", " and ", "Dr. ", "#x", "www.x.org"])
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.lists(PIECES, max_size=40).map("".join), max_size=3), st.integers(0, 30))
+def test_nothing_is_lost_or_reordered_however_often_the_model_fails(texts, limit):
+    together = [each.text for each in shouting(limit).translate(texts)]
+    assert [text.lower() for text in together] == [text.lower() for text in texts]
+    assert together == [shouting(limit).translate(text).text for text in texts]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(st.characters(exclude_categories=["M"])))
+def test_every_mark_stands_for_its_own_span(text):
+    line = Protected(text, [], str.isascii)
+    marks = MARK.findall(line.text)
+    assert len(set(marks)) == len(marks)
+    assert MARK.findall(line.restore(line.text)) == MARK.findall(text)
+
+
+@pytest.mark.parametrize(
+    ("translation", "sound"),
+    [
+        ("Ein Mann verkauft 1.200 Äpfel an \U000f0000.", True),
+        ("Ein Mann verkauft 1.300 Äpfel an \U000f0000.", False),
+        ("Ein Mann verkauft 1.200 Äpfel an jemanden.", False),
+        ("Ein Mann verkauft 1.200 <unk>pfel an \U000f0000.", False),
+        ("1.200 \U000f0000.", False),
+        ("Ein Mann an an an an an an 1.200 \U000f0000.", False),
+    ],
+)
+def test_unsound_translations_are_recognised(translation, sound):
+    assert is_sound("A man sells 1,200 apples to \U000f0000.", translation) is sound
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("de", "Ältere Ärzte aus Österreich öffnen Öl, Öfen, Äste und Äpfel in der Öffentlichkeit."),
+        ("fr", "À Noël, sa sœur naïve a l'œil sur le maïs du canoë. Ça va."),
+    ],
+)
+def test_missing_letters_are_restored(language, text):
+    assert spell_out(text.translate(dict.fromkeys(map(ord, "ÄÖÀÇœïë"), "<unk>")), language) == text
+
+
+def test_refusals():
+    with pytest.raises(UsageError, match="de, fr"):
+        Translator("xx")
+    with pytest.raises(UsageError, match="cannot use an image"):
+        shouting().translate("A bat.", image="bat.jpg")
+    with pytest.raises(InputError, match="50,000"):
+        shouting().translate("a " * 30_000)
+
+
+def test_training_pairs_have_the_same_slots_on_both_sides():
+    pairs = [("A dog is here.", "Ein Hund ist hier."), ("A cat is there.", "Eine Katze ist dort.")]
+    pairs += [
+        ("The dog is on a cat.", "Der Hund ist auf einer Katze."),
+        ("A man is here.", "Ein Mann ist hier."),
+    ]
+    maker, rng = SlotMaker(pairs * 3), np.random.default_rng(0)
+    made = [maker.add_slots(pair, rng) for pair in pairs * 20]
+    assert all(sorted(SLOT.findall(source)) == sorted(SLOT.findall(target)) != [] for source, target in made)
+    assert ("<extra_id_0> is here.", "<extra_id_0> ist hier.") in made
