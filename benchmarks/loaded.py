@@ -1,4 +1,4 @@
-"""Speed and quality with the models loaded, from the same calls. Limner and the peer take turns on each photo."""
+"""Speed and quality with the models loaded, from the same calls. The systems take turns on each photo."""
 
 import json
 import re

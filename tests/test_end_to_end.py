@@ -20,6 +20,9 @@ from limner.photos.reading import read_picture
 from limner.runtime import catalogue, encoders
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
+from limner.runtime.tensors import load_tensors
+from limner.training.recipe import load_recipe
+from limner.training.runner import train
 
 
 @pytest.fixture(scope="module")
@@ -38,10 +41,11 @@ def poet(home):
     )
     (home / "poet.toml").write_text(f"""
         extends = ["clues", "poet"]
-        poems = ["poems.jsonl"]
+        phrases.poems = ["poems.jsonl"]
         background = {{ base = '{home / "siglip"}', pictures = "pictures" }}
         words = {{ base = '{home / "siglip"}', vocabulary = "words.toml" }}
-        writer = {{ base = '{home / "llama"}', held_out = 0.2, rank = 4, optimiser.warmup = 0 }}
+        writer = {{ base = '{home / "llama"}', poems = ["poems.jsonl"], held_out = 0.2 }}
+        plain = {{ base = '{home / "llama"}', poems = ["poems.jsonl"], held_out = 0.2 }}
     """)
     assert main(["train", str(home / "poet.toml"), "--data", str(home), "--out", str(home / "poet")]) == 0
     return home / "poet"
@@ -68,6 +72,16 @@ def test_the_lean_loss_and_its_gradient_match_transformers(home, kind):
     weight = list(model.parameters())[2]
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(torch.autograd.grad(ours, weight), torch.autograd.grad(theirs, weight))
+
+
+def test_a_stage_continues_the_adapter_before_it(home, poet):
+    shutil.copytree(poet, home / "continued")
+    recipe = load_recipe(str(home / "poet.toml"), ["plain.optimiser.rate=1e-12"])
+    folders = train(recipe, home, home / "continued")
+    first, second = (load_tensors(folders[name] / "adapter.safetensors")[0] for name in ("writer", "plain"))
+    for name, matrix in first.items():
+        assert matrix.any()
+        np.testing.assert_allclose(second[name], matrix, atol=1e-7)
 
 
 def test_cached_onnx_and_torch_steps_match_uncached_torch(home, poet):

@@ -9,6 +9,7 @@ def run(arguments: Namespace) -> int:
     poet = Poet(arguments.model)
     names = "lines", "mood", "including", "avoid", "about", "candidates", "seed"
     options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    count: int = arguments.count
     printed = itertools.count()
 
     def layout(poem: Poem, name: str | None) -> str:
@@ -17,6 +18,6 @@ def run(arguments: Namespace) -> int:
     return for_each_photo(
         arguments.paths,
         arguments.json,
-        lambda photo: poet.write_several(photo, arguments.count, **options),
+        lambda photo: poet.write(photo, count=count, **options),
         layout,
     )

@@ -4,6 +4,7 @@ Each word's score is its SigLIP similarity to the picture, less the word's bias:
 just any picture, and how rare it is.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,10 @@ class Clues:
     objects: tuple[str, ...] = ()  # the subject first
     scene: str | None = None
     mood: str | None = None
+
+    def __post_init__(self) -> None:
+        given: str | Iterable[str] = self.objects
+        object.__setattr__(self, "objects", (given,) if isinstance(given, str) else tuple(given))
 
 
 class Vocabulary:

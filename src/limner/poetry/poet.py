@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from limner.errors import UsageError
 from limner.photos.reading import Picture, picture_name, read_picture
@@ -33,6 +33,17 @@ class Poem:
     image: str | None = None
 
 
+class Options(TypedDict, total=False):
+    clues: Clues | list[Clues] | None
+    lines: int | None
+    mood: str | None
+    including: str | Sequence[str]
+    avoid: str | Sequence[str]
+    about: str | None
+    candidates: int
+    seed: int | None
+
+
 class Poet:
     """`model` is the folder of a run. Models load, and if need be are prepared, when first needed."""
 
@@ -50,26 +61,37 @@ class Poet:
         return self._vocabulary.clues(picture)
 
     @overload
-    def write(self, image: Picture, **options: Any) -> Poem: ...
+    def write(self, image: Picture, *, count: None = None, **options: Unpack[Options]) -> Poem: ...
     @overload
-    def write(self, image: list[Picture], **options: Any) -> list[Poem]: ...
-    def write(self, image: Picture | list[Picture], **options: Any) -> Poem | list[Poem]:
-        """One poem for each image. The options are those of `write_several`."""
-        if not isinstance(image, list | tuple):
-            return self.write_several(image, 1, **options)[0]
-        clues = options.pop("clues", None)
+    def write(self, image: Picture, *, count: int, **options: Unpack[Options]) -> list[Poem]: ...
+    @overload
+    def write(
+        self, image: list[Picture], *, count: int | None = None, **options: Unpack[Options]
+    ) -> list[Poem]: ...
+    def write(
+        self, image: Picture | list[Picture], *, count: int | None = None, **options: Unpack[Options]
+    ) -> Poem | list[Poem]:
+        """A poem for each image; with `count`, that many, from the seeds `seed`, `seed + 1` and so on."""
+        images = image if isinstance(image, list | tuple) else [image]
+        rest: dict[str, Any] = dict(options)
+        clues = rest.pop("clues", None)
         if not isinstance(clues, list):
-            clues = [clues] * len(image)
-        elif len(clues) != len(image):
-            raise UsageError(f"{len(clues)} sets of clues for {len(image)} images")
-        return [self.write(each, clues=given, **options) for each, given in zip(image, clues, strict=True)]
+            clues = [clues] * len(images)
+        elif len(clues) != len(images):
+            raise UsageError(f"{len(clues)} sets of clues for {len(images)} images")
+        poems = [
+            poem
+            for each, given in zip(images, clues, strict=True)
+            for poem in self._write(each, 1 if count is None else count, clues=given, **rest)
+        ]
+        return poems if images is image or count else poems[0]
 
-    def write_several(
+    def _write(
         self,
         image: Picture,
         count: int,
         *,
-        clues: Clues | None = None,
+        clues: Clues | None,
         lines: int | None = None,
         mood: str | None = None,
         including: str | Sequence[str] = (),
@@ -78,7 +100,6 @@ class Poet:
         candidates: int = CANDIDATES,
         seed: int | None = None,
     ) -> list[Poem]:
-        """`count` poems for one image, with the seeds `seed`, `seed + 1` and so on."""
         request = Request(lines, mood, including, avoid, about)
         for name, value, limit in (("count", count, MAX_COUNT), ("candidates", candidates, MAX_CANDIDATES)):
             if value not in range(1, limit + 1):

@@ -125,6 +125,6 @@ def remove(name: str) -> int:
     prepared_folder().mkdir(exist_ok=True)
     with FileLock(prepared_folder() / ".lock"):
         freed = sum(map(size_of, stored(name)))
-        for folder in stored(name):
+        for folder in (*stored(name), *prepared_folder().glob(".*.partial")):
             shutil.rmtree(folder)
     return freed

@@ -17,7 +17,7 @@ from limner.runtime.store import EXPLAINED, Build, install
 
 def _export(build: Build, out: Path) -> None:
     base = fetch(build.base)
-    print(f"Converting {build.name} for this machine ...", end="", file=sys.stderr, flush=True)
+    print(f"Converting {build.name} to the fast runtime ...", end="", file=sys.stderr, flush=True)
     started = time.monotonic()
     # The converters narrate every layer, which means nothing to someone waiting for a poem.
     logging.disable(logging.WARNING)
