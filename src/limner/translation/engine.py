@@ -1,5 +1,6 @@
 """Single sentences through T5 on CTranslate2, with a check on every result."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -25,7 +26,13 @@ class Engine:
         self._prefix = self._tokenizer.encode(task_prefix(target).strip(), add_special_tokens=False).tokens
         self._letters = {token for token in self._tokenizer.get_vocab() if len(token) == 1} - {"▁"}
         try:
-            self._model = ctranslate2.Translator(str(folder / "model"), compute_type="int8")
+            # The model is too small to share a sentence between threads; each takes its own batch.
+            self._model = ctranslate2.Translator(
+                str(folder / "model"),
+                compute_type="int8",
+                inter_threads=min(os.cpu_count() or 1, 8),
+                intra_threads=1,
+            )
         except (RuntimeError, ValueError, MemoryError) as error:
             raise ModelError(
                 f"cannot load {folder} ({one_line(error)}); `limner models remove` clears it"
@@ -41,7 +48,7 @@ class Engine:
             [self._prefix + tokens for tokens in sources.values()],
             beam_size=beam,
             num_hypotheses=beam,
-            max_batch_size=32,
+            max_batch_size=16,
             max_decoding_length=3 * MAX_TOKENS,
             return_end_token=True,
         )

@@ -12,8 +12,8 @@ _END = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"""(?:^|[\s("])(?:[A-HJ-Z]|(?:[^\W\d]\.)+[^\W\d]|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Capt|Col|Lt|Sgt|Rev|Sen|Gov|vs
-    |approx|ca?|cf|[Ff]ig|[Ii]nv|[Vv]ol|pp?|[Nn]o(?=\.\s+\d)|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.\s+\S$
+    rf"""(?:^|[\s("])(?:[A-HJ-Z]|(?:[^\W\d]\.)+[^\W\d]|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Capt|Col|Lt|Sgt|Rev|Sen|Gov|vs
+    |approx|ca?|cf|[Ff]ig|[Ii]nv|[Vv]ol|pp?|[Nn]o(?=\.\s+[\d{MARKS}])|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.\s+\S$
     |[!?]["')]+\s+[a-z]$ | \."\s+[a-z]$""",
     re.VERBOSE,
 )
