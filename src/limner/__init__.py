@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from limner.poetry.poet import Poem, Poet
     from limner.translation.translator import Translation, Translator
 
+__version__ = "0.1.0"
 __all__ = [
     "Clues",
     "Describer",

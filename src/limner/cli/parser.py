@@ -4,12 +4,15 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from limner import __version__
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="limner",
         description="Poems, descriptions and translations for your photos, on your own machine.",
     )
+    parser.add_argument("--version", action="version", version=f"limner {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:

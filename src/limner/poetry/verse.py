@@ -14,6 +14,7 @@ _PIECE = re.compile(r" ?[A-Za-z]+|'[a-z]*|[-,.;:?!]")
 _TOKENS_A_LINE = 20
 _MAX_WORDS_A_LINE = 13
 _REPEAT_PENALTY = 2.5
+_HEAD_START = 1.5
 _NEVER_LAST = frozenset(("a", "an", "the", "my", "your", "our", "their", "its", "and", "of"))
 
 
@@ -51,7 +52,11 @@ class VerseRules(Rules):
         progress = 1 - self._to_come(tokens) / self._brief.lines
         for phrase in self._missing(text):
             lower, capital = self._spellings[phrase]
-            logits[(capital if _starts_sentence(text) else lower)[0]] += self._insistence * (1 + 2 * progress)
+            # The subject comes by itself. A word of the user's needs a push early, or it is tacked on last.
+            push = self._insistence * (1 + 2 * progress) + (
+                0 if phrase == self._brief.subject else _HEAD_START
+            )
+            logits[(capital if _starts_sentence(text) else lower)[0]] += push
             for spelling in (lower, capital):
                 for done in range(1, len(spelling)):
                     if tokens[-done:] == spelling[:done]:

@@ -11,8 +11,8 @@ from limner.poetry.verse import VerseRules
 from limner.runtime.decency import blocked_word
 from limner.runtime.sampling import Decoder, sample
 
-_TEMPERATURE = 0.7
-_MIN_P = 0.1
+_TEMPERATURE = 0.6
+_MIN_P = 0.12
 _INSISTENCE = (0.7, 1.5, 2.5, 3.5, 5.0, 7.0)  # one for each round
 
 

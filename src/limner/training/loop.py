@@ -70,7 +70,7 @@ def fit(task: Task[Batch], settings: Loop, folder: Path, seed: int) -> dict[str,
     keep_freed_memory()
     accelerator = Accelerator()
     for model in task.models.values():
-        accelerator.prepare_model(model)
+        accelerator.prepare_model(model).train()
     optimisers = [
         accelerator.prepare_optimizer(update.optimiser.build(_learned(task.models[update.model])))
         for update in task.updates
@@ -128,7 +128,6 @@ def _take_turn(
 ) -> float:
     mean = 0.0
     for _ in range(update.times):
-        model.train()
         optimiser.zero_grad()  # another model's objective may have left gradients here
         with autocast(accelerator.device):
             loss = update.objective(batch)
