@@ -2,6 +2,8 @@
 
 import re
 
+from limner.translation.spans import MARKS
+
 UNKNOWN = "<unk>"
 _LETTERS = {
     "de": (
@@ -14,6 +16,10 @@ _LETTERS = {
         (r"(?<=[ao])<unk>", "ï"),
         (r"(?<!\w)<unk>(?=a\b)", "Ç"),
         (r"^<unk>(?= )", "À"),
+        (
+            rf"(?:(?<=\bd)|(?<=\bqu))'(?=[{MARKS}])",
+            "e ",
+        ),  # it elides before a slot, not knowing what is in it
     ),
 }
 
