@@ -11,6 +11,7 @@ from limner.poetry.clues import Vocabulary
 from limner.poetry.phrases import KnownPhrases, save_phrases
 from limner.poetry.ranking import faults
 from limner.poetry.request import Request
+from limner.poetry.verse import VerseRules
 from limner.poetry.words import mentions
 from limner.poetry.writer import Writer
 from limner.runtime.catalogue import poet_files
@@ -63,6 +64,13 @@ def test_the_rules_hold_whatever_the_model_wants(known, lines):
         found = re.findall(r"\w+", draft.text.lower())
         triples = list(zip(found, found[1:], found[2:], strict=False))
         assert len(set(triples)) == len(triples)
+
+
+def test_the_subject_is_not_likened_to_itself():
+    rules = VerseRules(TOKENIZER, 0, Request(2).brief(Clues(("heron",)), 0), 1)
+    written, (heron, stone) = TOKENIZER.encode(" Slow as a").ids, TOKENIZER.encode(" heron stone").ids
+    assert rules.allows(written, stone)
+    assert not rules.allows(written, heron)
 
 
 def test_copied_poems_are_never_returned():

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypedDict, Unpack, overload
@@ -57,8 +58,8 @@ class Poet:
     def clues(self, image: Picture | list[Picture]) -> Clues | list[Clues]:
         if isinstance(image, list | tuple):
             return [self.clues(each) for each in image]
-        picture = self._look(image)
-        return self._vocabulary.clues(picture)
+        photo = read_picture(image, _READ_AT)
+        return self._vocabulary.clues(self._eye(photo))
 
     @overload
     def write(self, image: Picture, *, count: None = None, **options: Unpack[Options]) -> Poem: ...
@@ -109,12 +110,14 @@ class Poet:
         elif seed < 0:
             raise UsageError(f"a seed is 0 or more, not {seed}")
 
-        picture = self._look(image)
+        photo = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
+        writer = self._writer
+        picture = self._eye(photo)
         clues = clues or self._vocabulary.clues(picture)
         poems = []
         for each in range(seed, seed + count):
             brief = request.brief(clues, each)
-            best = self._choose(self._writer.drafts(brief, candidates, each), picture)
+            best = self._choose(writer.result().drafts(brief, candidates, each), picture)
             poems.append(Poem(best.text, brief.clues, each, picture_name(image)))
         return poems
 
@@ -125,10 +128,6 @@ class Poet:
             drafts,
             key=lambda draft: merit(draft.text, draft.log_chances, float(self._reader(draft.text) @ picture)),
         )
-
-    def _look(self, image: Picture) -> Floats:
-        picture = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
-        return self._eye(picture)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -143,7 +142,12 @@ class Poet:
         return TextEncoder(prepare(catalogue.clue_finder(self._files)))
 
     @cached_property
-    def _writer(self) -> Writer:
+    def _writer(self) -> Future[Writer]:
+        """It loads while the picture is being looked at."""
         folder = prepare(catalogue.poem_writer(self._files))
-        decoder = OnnxDecoder(folder)
-        return Writer(decoder, decoder.tokenizer, decoder.end, KnownPhrases(self._files[runs.PHRASES]))
+
+        def load() -> Writer:
+            decoder = OnnxDecoder(folder)
+            return Writer(decoder, decoder.tokenizer, decoder.end, KnownPhrases(self._files[runs.PHRASES]))
+
+        return ThreadPoolExecutor(1).submit(load)

@@ -88,7 +88,10 @@ class VerseRules(Rules):
         elif not line or (text[-1] in "-,.;:?!" and not (text[-1] == "-" and piece.isalpha())):
             return token in self._given_tokens and bool(line)
         longer = self.text([*tokens, token])
-        return not (self._brief.avoided and self._brief.avoided.search(longer)) and not _echoes(words(longer))
+        if self._brief.avoided and self._brief.avoided.search(longer):
+            return False
+        found = words(longer)
+        return not _echoes(found) and not _is_simile_for(self._brief.subject, found)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -108,3 +111,8 @@ def _echoes(found: list[str]) -> bool:
     """Whether the last word doubles the one before, or ends three words that came earlier."""
     doubled = len(found) > 1 and found[-1] == found[-2]
     return doubled or any(found[start : start + 3] == found[-3:] for start in range(len(found) - 3))
+
+
+def _is_simile_for(subject: str | None, found: list[str]) -> bool:
+    """A mountain is not "tall as a mountain"."""
+    return found[-3:] in ([word, article, subject] for word in ("like", "as") for article in ("a", "an"))
