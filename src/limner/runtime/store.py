@@ -68,7 +68,7 @@ def prepare(build: Build) -> Path:
             raise ModelError(json.loads(child.stdout.splitlines()[-1]))
         if not build.is_ready():
             raise ModelError(
-                f"preparing {build.name} stopped with status {child.returncode}; it needs about 4 GB of memory"
+                f"preparing {build.name} ended with status {child.returncode}; it needs about 4 GB of memory"
             )
     return build.folder
 
