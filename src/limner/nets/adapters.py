@@ -8,7 +8,7 @@ import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 
-from limner.runtime.tensors import load_tensors, save_tensors
+from limner.runtime.tensors import Floats, load_tensors, save_tensors
 
 
 def add_adapter(model: torch.nn.Module, rank: int) -> None:
@@ -22,7 +22,7 @@ def add_adapter(model: torch.nn.Module, rank: int) -> None:
 
 
 def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any]) -> None:
-    tensors = {}
+    tensors: dict[str, Floats] = {}
     for name, module in model.named_modules():
         if isinstance(module, LoraLayer):
             # Both are stored with a row for each rank, which keeps the int8 scales few.

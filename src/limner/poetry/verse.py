@@ -115,4 +115,6 @@ def _echoes(found: list[str]) -> bool:
 
 def _is_simile_for(subject: str | None, found: list[str]) -> bool:
     """A mountain is not "tall as a mountain"."""
-    return found[-3:] in ([word, article, subject] for word in ("like", "as") for article in ("a", "an"))
+    return (
+        len(found) > 2 and found[-3] in ("like", "as") and found[-2] in ("a", "an") and found[-1] == subject
+    )
