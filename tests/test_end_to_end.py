@@ -153,6 +153,12 @@ def test_a_trained_translator_answers_line_for_line(translator, command):
     assert done.returncode == 0
 
 
+def test_translating_leaves_torch_its_threads(translator):
+    threads = torch.get_num_threads()
+    assert Translator(model=translator).translate("A dog runs.").text == "Ein Hund rennt."
+    assert torch.get_num_threads() == threads
+
+
 def test_a_run_refuses_what_it_cannot_do(poet, translator):
     for wrong in (
         lambda: Translator("fr", translator),

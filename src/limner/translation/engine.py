@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import ctranslate2
@@ -26,13 +27,9 @@ class Engine:
         self._prefix = self._tokenizer.encode(task_prefix(target).strip(), add_special_tokens=False).tokens
         self._letters = {token for token in self._tokenizer.get_vocab() if len(token) == 1} - {"▁"}
         try:
-            # The model is too small to share a sentence between threads; each takes its own batch.
-            self._model = ctranslate2.Translator(
-                str(folder / "model"),
-                compute_type="int8",
-                inter_threads=min(os.cpu_count() or 1, 8),
-                intra_threads=1,
-            )
+            # Loading sets its thread's OpenMP width, which here would leave the caller's torch on one core.
+            with ThreadPoolExecutor(1) as elsewhere:
+                self._model = elsewhere.submit(_load, folder).result()
         except (RuntimeError, ValueError, MemoryError) as error:
             raise ModelError(
                 f"cannot load {folder} ({one_line(error)}); `limner models remove` clears it"
@@ -79,6 +76,14 @@ class Engine:
             text = text.replace(f"{before} {mark}", before + mark) if before.strip() else text
             text = text.replace(f"{mark} {after}", mark + after) if after.strip() else text
         return spell_out(text, self._target)
+
+
+def _load(folder: Path) -> ctranslate2.Translator:
+    # The model is too small to share a sentence between threads; each takes its own batch.
+    workers = min(os.cpu_count() or 1, 8)
+    return ctranslate2.Translator(
+        str(folder / "model"), compute_type="int8", inter_threads=workers, intra_threads=1
+    )
 
 
 def is_sound(source: str, translation: str) -> bool:
