@@ -57,6 +57,7 @@ def test_a_long_sentence_is_cut_between_clauses():
         "me@example.org",
         "@some_one",
         "#sea",
+        "€4.50",
         "{name}",
         "%s",
         "<b>",
@@ -122,6 +123,10 @@ def test_unsound_translations_are_recognised(translation, sound):
 )
 def test_missing_letters_are_restored(language, text):
     assert spell_out(text.translate(dict.fromkeys(map(ord, "ÄÖÀÇœïë"), "<unk>")), language) == text
+
+
+def test_french_does_not_elide_before_a_slot():
+    assert spell_out("Photo d'\U000f0000 près d'un lac", "fr") == "Photo de \U000f0000 près d'un lac"
 
 
 def test_refusals():
