@@ -73,6 +73,13 @@ def test_the_subject_is_not_likened_to_itself():
     assert not rules.allows(written, heron)
 
 
+def test_an_avoided_word_is_stopped_at_its_start_and_never_misspelt():
+    rules = VerseRules(TOKENIZER, 0, Request(2, avoid="lamplit").brief(Clues(("heron",)), 0), 1)
+    written, (first, *middle, last) = TOKENIZER.encode(" The").ids, TOKENIZER.encode(" lamplit").ids
+    assert not rules.allows(written, first)
+    assert rules.allows([*written, first, *middle], last)
+
+
 def test_copied_poems_are_never_returned():
     class Everything:
         def found_in(self, text):

@@ -22,7 +22,8 @@ class Brief:
     lines: int
     required: tuple[str, ...]  # as typed
     subject: str | None  # to be named in any number
-    avoided: re.Pattern[str] | None
+    avoid: tuple[str, ...]  # as typed
+    avoided: re.Pattern[str] | None  # the same in all their forms
 
 
 class Request:
@@ -40,7 +41,7 @@ class Request:
         self._mood = None if mood is None else _phrase(mood, "the mood").lower()
         self._about = None if about is None else _phrase(about, "the subject")
         self._including = _phrases(including, "a word to include", MAX_INCLUDED)
-        avoid = _phrases(avoid, "a word to avoid", MAX_AVOIDED)
+        self._avoid = avoid = _phrases(avoid, "a word to avoid", MAX_AVOIDED)
         for asked in filter(None, (self._mood, self._about, *self._including)):
             if word := blocked_word(asked):
                 raise UsageError(f"Limner does not write the word {word!r}")
@@ -60,7 +61,7 @@ class Request:
         subject = words(usable[0])[-1] if usable and not self._about else None
         lines = self._lines or max((4, 5, 4, 5, 6)[seed % 5], len(self._required) + 2)
         prompt = poem_prompt(used.objects, used.scene, used.mood, self._about, self._including)
-        return Brief(prompt, used, lines, self._required, subject, self._avoided)
+        return Brief(prompt, used, lines, self._required, subject, self._avoid, self._avoided)
 
     def _may_name(self, clue: str) -> bool:
         avoided = self._avoided and self._avoided.search(clue)

@@ -26,11 +26,15 @@ class VerseRules(Rules):
         self._newline = self._encode("\n")[0]
         self._wanted = [(phrase, True) for phrase in brief.required]
         self._wanted += [(brief.subject, False)] if brief.subject else []
-        self._spellings = {
-            phrase: (self._encode(f" {phrase}"), self._encode(f" {phrase[0].upper()}{phrase[1:]}"))
-            for phrase, _ in self._wanted
-        }
+        self._spellings = {phrase: self._spell(phrase) for phrase, _ in self._wanted}
         self._given_tokens = {token for pair in self._spellings.values() for each in pair for token in each}
+        # An avoided word of several tokens has to be stopped at its first.
+        self._false_starts = {
+            spelling[0]
+            for word in brief.avoid
+            for spelling in self._spell(word.lower())
+            if " " not in word and tokenizer.decode(spelling[:1]).strip().lower() not in FUNCTION_WORDS
+        } - self._given_tokens
         super().__init__(end, brief.lines * _TOKENS_A_LINE + len(self._given_tokens))
 
     def opening(self) -> list[int]:
@@ -80,7 +84,7 @@ class VerseRules(Rules):
                 and text[-1] != "-"
             )
         piece = self._tokenizer.decode([token])
-        if token not in self._given_tokens and not _PIECE.fullmatch(piece):
+        if token in self._false_starts or (token not in self._given_tokens and not _PIECE.fullmatch(piece)):
             return False
         if piece.startswith(" "):
             if len(line) >= _MAX_WORDS_A_LINE or (_starts_sentence(text) and piece[1:2].islower()):
@@ -88,13 +92,18 @@ class VerseRules(Rules):
         elif not line or (text[-1] in "-,.;:?!" and not (text[-1] == "-" and piece.isalpha())):
             return token in self._given_tokens and bool(line)
         longer = self.text([*tokens, token])
-        if self._brief.avoided and self._brief.avoided.search(longer):
+        # A veto inside a word would only get it misspelt; the writer drops such a draft instead.
+        if piece.startswith(" ") and self._brief.avoided and self._brief.avoided.search(longer):
             return False
         found = words(longer)
         return not _echoes(found) and not _is_simile_for(self._brief.subject, found)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def _spell(self, phrase: str) -> tuple[list[int], list[int]]:
+        """Its tokens inside a sentence, and at the start of one."""
+        return self._encode(f" {phrase}"), self._encode(f" {phrase[0].upper()}{phrase[1:]}")
 
     def _to_come(self, tokens: list[int]) -> int:
         return self._brief.lines - 1 - tokens.count(self._newline)

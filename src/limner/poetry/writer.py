@@ -43,11 +43,13 @@ class Writer:
                 seed=[seed, attempt],
             )
             drafts = [Draft(rules.text(each.tokens), each.log_chances) for each in samples]
-            if fit := [draft for draft in drafts if self._is_fit(draft.text)]:
+            if fit := [draft for draft in drafts if self._is_fit(draft.text, brief)]:
                 return fit
         raise InputError("no poem came out whole; ask for more lines, or fewer words to include or avoid")
 
-    def _is_fit(self, text: str) -> bool:
+    def _is_fit(self, text: str, brief: Brief) -> bool:
+        if brief.avoided and brief.avoided.search(text):
+            return False
         lines = text.lower().splitlines()
         garbled = "\N{REPLACEMENT CHARACTER}" in text
         return len(set(lines)) == len(lines) and not (
