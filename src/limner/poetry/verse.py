@@ -57,9 +57,8 @@ class VerseRules(Rules):
         for phrase in self._missing(text):
             lower, capital = self._spellings[phrase]
             # The subject comes by itself. A word of the user's needs a push early, or it is tacked on last.
-            push = self._insistence * (1 + 2 * progress) + (
-                0 if phrase == self._brief.subject else _HEAD_START
-            )
+            head_start = 0 if phrase == self._brief.subject else _HEAD_START
+            push = self._insistence * (1 + 2 * progress) + head_start
             logits[(capital if _starts_sentence(text) else lower)[0]] += push
             for spelling in (lower, capital):
                 for done in range(1, len(spelling)):

@@ -16,10 +16,8 @@ _LETTERS = {
         (r"(?<=[ao])<unk>", "ï"),
         (r"(?<!\w)<unk>(?=a\b)", "Ç"),
         (r"^<unk>(?= )", "À"),
-        (
-            rf"(?:(?<=\bd)|(?<=\bqu))'(?=[{MARKS}])",
-            "e ",
-        ),  # it elides before a slot, not knowing what is in it
+        # It also drops the e of "de" and "que" before a slot, not knowing what the slot holds.
+        (rf"(?:(?<=\bd)|(?<=\bqu))'(?=[{MARKS}])", "e "),
     ),
 }
 
