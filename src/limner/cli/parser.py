@@ -41,31 +41,39 @@ def build_parser() -> argparse.ArgumentParser:
         "--lang", default="en", metavar="en,de,fr", help="one or more languages (default: en)"
     )
 
+    describe.add_argument(
+        "--from",
+        dest="sources",
+        metavar="TEXT",
+        help="an English description of the photo, to make the German or French one from; repeatable",
+        **repeated,
+    )
+
     translate = command("translate", "translate English text, a file, or standard input")
     given = translate.add_mutually_exclusive_group()
     given.add_argument("text", nargs="?", metavar="TEXT")
     given.add_argument(
         "--input", type=Path, metavar="FILE", help="text, or JSON Lines, CSV or TSV with a source column"
     )
-    translate.add_argument("--to", metavar="LANG", help="de or fr; a run knows its own")
+    translate.add_argument("--to", metavar="LANG", help="de or fr, or a language of --model")
     translate.add_argument("--keep", metavar="TERM", help="a term to leave as typed; repeatable", **repeated)
-    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 4)")
+    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 2)")
+    translate.add_argument("--image", metavar="PATH", help="the picture that the text is about")
     translate.add_argument(
-        "--image", metavar="PATH", help="for a model that looks at pictures; the built-in ones do not"
+        "--glossary", type=Path, metavar="FILE", help="your own terms: CSV or TSV with source and target"
     )
 
     for each in (poem, describe):
         each.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder of them")
-    for each in (poem, describe, translate):
-        what = (
-            "another SmolVLM, by folder or hub name" if each is describe else "a run made by `limner train`"
-        )
-        each.add_argument("--model", help=what)
+    checkpoints = {poem: "", describe: ", or a SmolVLM", translate: ", or a Marian, NLLB or T5"}
+    for each, kinds in checkpoints.items():
+        others = kinds and f"{kinds} checkpoint by folder or hub name"
+        each.add_argument("--model", help=f"a run made by `limner train`{others}")
         each.add_argument("--json", action="store_true", help="print one JSON object a line")
 
     train = command("train", "train a recipe, or resume it")
     train.add_argument(
-        "recipe", metavar="RECIPE", help="clues, poet, translate-de, translate-fr, or a TOML file"
+        "recipe", metavar="RECIPE", help="a built-in recipe's name, such as poet, or a TOML file"
     )
     train.add_argument(
         "--data", type=Path, default=Path(), metavar="DIR", help="where the recipe's files are"

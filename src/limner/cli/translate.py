@@ -2,39 +2,38 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
-from limner.cli.output import Output
+from limner.cli.output import Output, printable
 from limner.cli.streaming import as_they_come
 from limner.data.sources import Source, plain_sources, read_sources
 from limner.data.text import decode_lines
-from limner.errors import InputError
-from limner.translation.translator import BEAM, Translator, check_length
+from limner.translation.translator import BEAM, Translation, Translator
 
 log = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> int:
-    translator = Translator(
-        arguments.to, arguments.model, beam=BEAM if arguments.beam is None else arguments.beam
-    )
+    beam = BEAM if arguments.beam is None else arguments.beam
+    translator = Translator(arguments.to, arguments.model, beam=beam, glossary=arguments.glossary)
+    if arguments.image is not None:
+        translator.translate("", arguments.image)  # a bad picture is one error, not one for each line
     output = Output(arguments.json)
-    told_of_images = False
-    for batch in as_they_come(map(_checked, _sources(arguments)), at_most=512):
-        if not told_of_images and any(source.image for source in batch):
-            log.warning("limner: this translator reads only the text; the image column is not used")
-            told_of_images = True
-        texts = [source.text for source in batch if not source.error]
-        translations = iter(translator.translate(texts, arguments.image, keep=arguments.keep))
+    for batch in as_they_come(_sources(arguments), at_most=512):
+        usable = [source for source in batch if not source.error]
+        images = [source.image or arguments.image for source in usable]
+        results = iter(translator.translate_each([each.text for each in usable], images, keep=arguments.keep))
         for source in batch:
-            if source.error:
-                output.error({"source": source.text}, source.error)
+            result = None if source.error else next(results)
+            if isinstance(result, Translation):
+                if result.untranslated:
+                    words = printable(", ".join(result.untranslated))
+                    log.warning("limner: %s: left untranslated: %s", source.place, words)
+                output.result(asdict(result), result.text if arguments.text else result.text.replace("\n", " "))
+            else:
+                output.error({"source": source.text}, source.error or f"{source.place}: {result}")
                 if not output.as_json:
                     output.result({}, "")  # the lines after it keep their places
-            else:
-                translation = next(translations)
-                text = translation.text if arguments.text is not None else translation.text.replace("\n", " ")
-                output.result(asdict(translation), text)
     return output.status
 
 
@@ -46,11 +45,3 @@ def _sources(arguments: Namespace) -> Iterable[Source]:
     # Not sys.stdin itself: Python cannot exit while another thread waits on that.
     stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     return plain_sources(decode_lines(stream, "standard input"), "standard input")
-
-
-def _checked(source: Source) -> Source:
-    try:
-        check_length(source.text)
-    except InputError as error:
-        return replace(source, error=f"{source.place}: {error}")
-    return source

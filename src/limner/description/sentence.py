@@ -1,9 +1,10 @@
-"""The rules that keep a description to one plain sentence."""
+"""The rules that keep a description to one plain sentence about what can be seen."""
 
 import re
 
 from tokenizers import Tokenizer
 
+from limner.description.claims import counts_or_quotes, names
 from limner.runtime.decency import blocked_word
 from limner.runtime.sampling import Rules
 from limner.runtime.tensors import Floats
@@ -13,42 +14,48 @@ _CHATTY = frozenset(
     ("In", "This", "The", "There", "These", "Here", "It", "I", "We", "On", "At", "Image", "Caption")
 )
 _SELF_REFERENCE = re.compile(r"\b(?:(?:this|the) (?:image|picture|photo)|we can|I can)", re.IGNORECASE)
-_ABBREVIATED = re.compile(r"(?:\d|\b(?:[A-Z]|St|Mt|Mrs?|Dr))\.$")
+_NAMELESS = frozenset(("A", "An", "Two", "Several", "People"))
+_DOUBT = 1.0  # logits against "two", which the model also says of three
 _WIND_DOWN = 24  # tokens after which the full stop gets likelier with every step
 
 
+def needs_wariness(text: str) -> bool:
+    return names(text) or bool(blocked_word(text))
+
+
 class SentenceRules(Rules):
-    def __init__(self, tokenizer: Tokenizer, end: int) -> None:
+    """Wary rules also refuse every token that could begin a name or an obscenity."""
+
+    def __init__(self, tokenizer: Tokenizer, end: int, *, wary: bool = False) -> None:
         super().__init__(end, max_tokens=72)
-        self._tokenizer = tokenizer
-        self._stop, self._quote = (tokenizer.token_to_id(mark) for mark in '."')
+        self._tokenizer, self._wary = tokenizer, wary
+        self._stop = tokenizer.token_to_id(".")
+        self._two = [ids[0] for word in (" Two", " two") if len(ids := tokenizer.encode(word).ids) == 1]
 
     def text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens)).strip()
 
     def given(self, tokens: list[int]) -> int | None:
-        text = self.text(tokens)
-        return self.end if _is_whole(text) and not _ABBREVIATED.search(text) else None
+        return self.end if _is_whole(self.text(tokens)) else None
 
     def adjust(self, tokens: list[int], logits: Floats) -> None:
-        if (over := len(tokens) - _WIND_DOWN) > 0:
-            logits[self._quote if self.text(tokens).count('"') % 2 else self._stop] += over / 2
-        if tokens and not _is_whole(self.text(tokens)):  # where it would just stop, it writes a full stop
+        logits[self._two] -= _DOUBT
+        logits[self._stop] += max(len(tokens) - _WIND_DOWN, 0) / 2
+        if tokens:  # where it would just stop, it writes a full stop
             logits[self._stop] = max(logits[self._stop], logits[self.end])
 
     def allows(self, tokens: list[int], token: int) -> bool:
-        if token == self.end:
-            return _is_whole(self.text(tokens))
         piece = self._tokenizer.decode([token])
-        if not piece or not piece.isprintable():
+        if token == self.end or not piece or not piece.isprintable():
+            return False
+        text = self.text([*tokens, token])
+        if counts_or_quotes(text) or _SELF_REFERENCE.search(text) or (self._wary and needs_wariness(text)):
             return False
         if not tokens:
-            return piece.strip().isalpha() and piece.strip().istitle() and piece.strip() not in _CHATTY
-        text = self.text([*tokens, token])
+            return text in _NAMELESS if self._wary else text.isalpha() and text.istitle() and text not in _CHATTY
         found = text.lower().split()
-        looping = any(found[start : start + 4] == found[-4:] for start in range(len(found) - 4))
-        return not (looping or _SELF_REFERENCE.search(text) or blocked_word(text))
+        return not any(found[start : start + 4] == found[-4:] for start in range(len(found) - 4))
 
 
 def _is_whole(text: str) -> bool:
-    return text.rstrip('"').endswith((".", "!", "?")) and text.count('"') % 2 == 0
+    return text.endswith((".", "!", "?"))

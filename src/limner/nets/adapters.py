@@ -31,15 +31,20 @@ def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any]) -
     save_tensors(path, tensors, notes, int8=True)
 
 
+def adapter_rank(path: Path) -> int:
+    return len(next(iter(load_tensors(path)[0].values())))
+
+
 @torch.no_grad()
 def load_adapter(model: torch.nn.Module, path: Path) -> None:
-    """Start the adapter that `add_adapter` gave a model from a saved one."""
+    """Start the adapter that `add_adapter` gave a model from a saved one, which may have a lower rank."""
     tensors, _ = load_tensors(path)
     for name, module in model.named_modules():
         if isinstance(module, LoraLayer):
             a, b = _matrices(module)
-            a.copy_(torch.from_numpy(tensors[f"{name}.A"]))
-            b.copy_(torch.from_numpy(tensors[f"{name}.B"]).T)
+            rank = len(tensors[f"{name}.A"])
+            a[:rank] = torch.from_numpy(tensors[f"{name}.A"])
+            b[:, :rank] = torch.from_numpy(tensors[f"{name}.B"]).T
 
 
 @torch.no_grad()

@@ -1,11 +1,17 @@
 """SigLIP's two towers (Zhai et al. 2023), each giving unit vectors [batch, width]."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch.nn.functional import normalize
+from tqdm import tqdm
 from transformers import SiglipTextModel, SiglipVisionModel
+
+from limner.nets.hardware import best_device, compute_dtype
+from limner.runtime.encoders import SiglipTokens
+from limner.runtime.tensors import Floats
 
 
 class Tower(torch.nn.Module):
@@ -24,3 +30,19 @@ def vision_tower(folder: Path, **options: Any) -> Tower:
 
 def text_tower(folder: Path, **options: Any) -> Tower:
     return Tower(SiglipTextModel.from_pretrained(folder, **options))
+
+
+def text_embedder(folder: Path) -> Callable[[Sequence[str], Sequence[str]], Floats]:
+    """For each phrase, the unit vector of its sum over some templates."""
+    device = best_device()
+    tower = text_tower(folder, dtype=compute_dtype(device)).to(device)
+    tokenise = SiglipTokens(folder, tower.model.config.max_position_embeddings)
+
+    @torch.no_grad()
+    def embed(phrases: Sequence[str], templates: Sequence[str]) -> Floats:
+        tokens = torch.from_numpy(tokenise([each.format(phrase) for each in templates for phrase in phrases]))
+        batches = tqdm(tokens.split(24), unit="batch", mininterval=2, leave=False)
+        vectors = torch.cat([tower(batch.to(device)).cpu() for batch in batches])
+        return normalize(vectors.view(len(templates), len(phrases), -1).sum(0), dim=-1).numpy()
+
+    return embed

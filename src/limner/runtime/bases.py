@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -54,15 +55,14 @@ def fetch(base: str) -> Path:
     from huggingface_hub import snapshot_download
 
     name, _, revision = base.partition("@")
+
+    def download(*patterns: str) -> Path:
+        options: dict[str, Any] = {"allow_patterns": list(patterns), "ignore_patterns": ["*/*"]}
+        return Path(snapshot_download(name, revision=revision or None, cache_dir=downloads_folder(), **options))
+
     try:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision or None,
-                cache_dir=downloads_folder(),
-                allow_patterns=["*.json", "*.jinja", "*.safetensors", "*.model"],
-                ignore_patterns=["*/*"],
-            )
-        )
+        folder = download("*.json", "*.jinja", "*.safetensors", "*.model", "*.spm")
+        # Most Marian and NLLB checkpoints have only these, which transformers loads as bare tensors.
+        return folder if any(folder.glob("*.safetensors")) else download("pytorch_model*.bin")
     except Exception as error:  # the hub client passes on its transport's own errors
         raise ModelError(f"cannot download {name} from huggingface.co: {one_line(error)}") from error

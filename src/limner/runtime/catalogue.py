@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from limner import weights
 from limner.errors import UsageError
 from limner.runtime import runs
-from limner.runtime.bases import SMOLVLM, locate
+from limner.runtime.bases import locate
 from limner.runtime.store import Build
 from limner.runtime.tensors import read_notes
 
 Model = str | Path | None
 TARGETS = ("de", "fr")
+OTHER_TRANSLATORS = "translate-other"
 
 
 def _files(recipes: Iterable[str]) -> dict[str, Path]:
@@ -28,31 +30,49 @@ def poet_files(run: Model = None) -> dict[str, Path]:
     return _files(["clues", "poet"]) | own
 
 
+def siglip(vectors: Path) -> Build:
+    """The encoders that a file of clue or sense vectors was made with."""
+    return Build("clues", "siglip", read_notes(vectors)["base"])
+
+
 def clue_finder(files: dict[str, Path]) -> Build:
-    return Build("clues", "siglip", read_notes(files[runs.CLUES])["base"])
+    return siglip(files[runs.CLUES])
+
+
+def sense_vectors() -> Path:
+    return weights.FOLDER / "senses" / runs.SENSES
 
 
 def poem_writer(files: dict[str, Path]) -> Build:
     return Build("poet", "causal", read_notes(files[runs.ADAPTER])["base"], files[runs.ADAPTER])
 
 
+def _adapter(run: Model, recipe: str, task: str, doing: str) -> tuple[Path, dict[str, Any]]:
+    adapter = (runs.products(run) if run else _files([recipe])).get(runs.ADAPTER)
+    if not adapter or (notes := read_notes(adapter)).get("task") != task:
+        raise UsageError(f"{run} is not a run that {doing}")
+    return adapter, notes
+
+
 def captioner(model: Model = None) -> Build:
-    if model and runs.is_run(model):
-        raise UsageError(f"{model} is not a run that describes pictures")
-    return Build("describer", "captioner", str(locate(str(model))) if model else SMOLVLM)
+    if model and not runs.is_run(model):
+        return Build("describer", "captioner", str(locate(str(model))))
+    adapter, notes = _adapter(model, "describer", "describe", "describes pictures")
+    return Build("describer", "captioner", notes["base"], adapter)
 
 
-def translator(to: str | None, run: Model = None) -> tuple[Build, str]:
-    """The model and its target language, which a run knows by itself."""
-    if not run and to not in TARGETS:
-        raise UsageError(f"cannot translate into {to!r}; the languages are {', '.join(TARGETS)}")
-    adapter = (runs.products(run) if run else _files([f"translate-{to}"])).get(runs.ADAPTER)
-    notes = read_notes(adapter) if adapter else {}
-    if notes.get("task") != "translate":
-        raise UsageError(f"{run} is not a run that translates")
+def translator(to: str | None, model: Model = None) -> tuple[Build, str | None]:
+    """The model and, unless it is a bare checkpoint, its target language."""
+    if model and not runs.is_run(model):
+        return Build(OTHER_TRANSLATORS, "translator", str(locate(str(model)))), None
+    if not model and to not in TARGETS:
+        raise UsageError(
+            f"cannot translate into {to!r}; the languages are {', '.join(TARGETS)}, or others with --model"
+        )
+    adapter, notes = _adapter(model, f"translate-{to}", "translate", "translates")
     if to not in (None, notes["target"]):
-        raise UsageError(f"{run} translates into {notes['target']}, not {to}")
-    return Build(f"translate-{notes['target']}", "t5", notes["base"], adapter), notes["target"]
+        raise UsageError(f"{model} translates into {notes['target']}, not {to}")
+    return Build(f"translate-{notes['target']}", "translator", notes["base"], adapter), notes["target"]
 
 
 def built_in() -> dict[str, list[Build]]:
@@ -61,5 +81,5 @@ def built_in() -> dict[str, list[Build]]:
     return {
         "poem": [clue_finder(files), poem_writer(files)],
         "describe": [captioner()],
-        "translate": [translator(to)[0] for to in TARGETS],
+        "translate": [*(translator(to)[0] for to in TARGETS), siglip(sense_vectors())],
     }

@@ -12,6 +12,7 @@ MANIFEST = "run.json"
 ADAPTER = "adapter.safetensors"
 CLUES = "clues.safetensors"
 PHRASES = "phrases.safetensors"
+SENSES = "senses.safetensors"
 
 
 def is_run(folder: str | Path) -> bool:

@@ -32,7 +32,7 @@ class Build:
     """What goes into one prepared model."""
 
     name: str
-    exporter: Literal["captioner", "causal", "siglip", "t5"]
+    exporter: Literal["captioner", "causal", "siglip", "translator"]
     base: str
     adapter: Path | None = None
 

@@ -16,10 +16,14 @@ Table = dict[str, Any]
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
 KINDS = {
+    "caption-adapter": "limner.training.stages.caption_adapter:CaptionAdapter",
     "clue-vectors": "limner.training.stages.clue_vectors:ClueVectors",
+    "figure-features": "limner.training.stages.figure_features:FigureFeatures",
     "image-features": "limner.training.stages.image_features:ImageFeatures",
     "phrase-hashes": "limner.training.stages.phrase_hashes:PhraseHashes",
     "poem-adapter": "limner.training.stages.poem_adapter:PoemAdapter",
+    "sense-vectors": "limner.training.stages.sense_vectors:SenseVectors",
+    "tile-features": "limner.training.stages.tile_features:TileFeatures",
     "translation-adapter": "limner.training.stages.translation_adapter:TranslationAdapter",
 }
 

@@ -5,23 +5,19 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import torch
 from pydantic import Field, NonNegativeFloat
-from tqdm import tqdm
 
 from limner.data.lyrics import Lyric, read_lyrics
 from limner.data.text import read_lines
-from limner.errors import InputError, UsageError, one_line
-from limner.nets.hardware import best_device, compute_dtype
-from limner.nets.siglip import text_tower
+from limner.errors import InputError, one_line
+from limner.nets.siglip import text_embedder
 from limner.poetry.clues import SHARPNESS
 from limner.poetry.words import stems
 from limner.runtime.bases import SIGLIP, fetch, locate
-from limner.runtime.encoders import SiglipTokens
 from limner.runtime.runs import CLUES
-from limner.runtime.tensors import Floats, load_tensors, save_tensors
+from limner.runtime.tensors import save_tensors
 from limner.training.stage import Base, Settings, Stage, Workspace, find
-from limner.training.stages.image_features import FEATURES
+from limner.training.stages.image_features import mean_picture
 
 
 class Vocabulary(Settings):
@@ -61,9 +57,7 @@ class ClueVectors(Stage):
             raise InputError(
                 f"{path} is not a vocabulary of objects, scenes and moods: {one_line(error)}"
             ) from error
-        features, notes = load_tensors(workspace.earlier[self.background] / FEATURES)
-        if notes["base"] != self.base:
-            raise UsageError(f"stage {self.background} uses {notes['base']}, but the words use {self.base}")
+        background = mean_picture(workspace, self.background, self.base)
 
         objects = [
             (word, general, realm)
@@ -76,26 +70,12 @@ class ClueVectors(Stage):
             "scenes": vocabulary.scenes,
             "moods": vocabulary.moods,
         }
-        folder, device = fetch(self.base), best_device()
-        tower = text_tower(folder, dtype=compute_dtype(device)).to(device)
-        tokenise = SiglipTokens(folder, tower.model.config.max_position_embeddings)
-
-        @torch.no_grad()
-        def embed(texts: list[str]) -> Floats:
-            batches = tqdm(
-                torch.from_numpy(tokenise(texts)).split(24), unit="batch", mininterval=2, leave=False
-            )
-            return torch.cat([tower(batch.to(device)).cpu() for batch in batches]).numpy()
-
+        embed = text_embedder(fetch(self.base))
         named = _count_phrases(read_lyrics(find(workspace.data, name) for name in self.poems))
         tensors = {}
         for kind, names in words.items():
-            templates = getattr(self.templates, kind)
-            vectors = np.sum(
-                [embed([template.format(name) for name in names]) for template in templates], axis=0
-            )
-            tensors[kind] = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-            bias = self.background_share * tensors[kind] @ features["vectors"].mean(axis=0)
+            tensors[kind] = embed(names, getattr(self.templates, kind))
+            bias = self.background_share * tensors[kind] @ background
             if kind != "moods":
                 bias -= self.familiarity / SHARPNESS * np.log1p([named[tuple(stems(name))] for name in names])
             tensors[f"{kind}.bias"] = bias

@@ -8,14 +8,14 @@ from pydantic import NonNegativeInt, PositiveInt
 from tqdm import tqdm
 
 from limner.data.text import parse_record, read_lines
-from limner.errors import InputError
+from limner.errors import InputError, UsageError
 from limner.nets.hardware import best_device, compute_dtype
 from limner.nets.siglip import vision_tower
 from limner.photos.reading import read_picture
 from limner.photos.walking import walk
 from limner.runtime.bases import SIGLIP, fetch, locate
 from limner.runtime.encoders import pixels
-from limner.runtime.tensors import save_tensors
+from limner.runtime.tensors import Floats, load_tensors, save_tensors
 from limner.training.stage import Base, Stage, Workspace
 
 FEATURES = "features.safetensors"
@@ -51,3 +51,11 @@ class ImageFeatures(Stage):
             with torch.no_grad():
                 vectors.append(tower(torch.from_numpy(batch).to(device)).cpu().numpy())
         save_tensors(workspace.folder / FEATURES, {"vectors": np.concatenate(vectors)}, {"base": self.base})
+
+
+def mean_picture(workspace: Workspace, stage: str, base: str) -> Floats:
+    """The mean vector of an earlier stage's pictures: a text's product with it is that text's bias."""
+    features, notes = load_tensors(workspace.earlier[stage] / FEATURES)
+    if notes["base"] != base:
+        raise UsageError(f"stage {stage} uses {notes['base']}, but the words use {base}")
+    return np.asarray(features["vectors"].mean(axis=0))

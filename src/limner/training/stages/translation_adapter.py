@@ -1,5 +1,6 @@
-"""An adapter that teaches a T5 translator the language of captions."""
+"""An adapter that teaches a T5 translator the language of captions, and to follow hints."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -8,19 +9,23 @@ from accelerate.utils import set_seed
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from limner.data.parallel import read_pairs, side
+from limner.errors import UsageError
 from limner.evaluation.bleu import bleu
-from limner.nets.adapters import add_adapter, save_adapter
+from limner.nets.adapters import adapter_rank, add_adapter, load_adapter, save_adapter
 from limner.nets.hardware import best_device, compute_dtype
 from limner.nets.padding import IGNORED, pad
 from limner.nets.t5 import PAD, load_t5, translate_greedily, translation_loss
 from limner.runtime.bases import T5_SMALL, fetch, locate
 from limner.runtime.runs import ADAPTER
+from limner.runtime.tensors import read_notes
 from limner.training.batches import bucket
+from limner.training.examples import Examples, Shares
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
-from limner.training.slots import SlotMaker
 from limner.training.stage import Base, Stage, Workspace, find
-from limner.translation.markup import load_tokenizer, task_prefix
+from limner.translation.codec import Codec
+from limner.translation.lexicon import LEXICON, built_in_lexicon
+from limner.translation.markup import MAX_SLOTS, load_tokenizer, slot, task_prefix
 
 Batch = tuple[torch.Tensor, torch.Tensor]  # sources [batch, source length], labels [batch, target length]
 
@@ -32,7 +37,8 @@ class TranslationAdapter(Stage):
     val: str
     rank: PositiveInt = 32
     dropout: float = Field(0.0, ge=0, lt=1)
-    slot_share: float = Field(0.08, ge=0, le=1)
+    shares: Shares = Shares()
+    start_from: str | None = None  # an earlier stage whose adapter goes on learning
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
     optimiser: Optimiser = Optimiser()
@@ -41,29 +47,35 @@ class TranslationAdapter(Stage):
 
     def inputs(self, data: Path) -> list[str | Path]:
         prefixes = [find(data, name) for name in (*self.train, self.val)]
-        return [locate(self.base), *(side(each, lang) for each in prefixes for lang in ("en", self.target))]
+        sides = (side(each, lang) for each in prefixes for lang in ("en", self.target))
+        return [locate(self.base), LEXICON, *sides]
+
+    def needs(self) -> list[str]:
+        return [self.start_from] if self.start_from else []
 
     def run(self, workspace: Workspace) -> None:
         *corpora, val = (
             read_pairs(find(workspace.data, name), "en", self.target) for name in (*self.train, self.val)
         )
         pairs = [pair for corpus in corpora for pair in corpus]
-        slots = SlotMaker(pairs)
-
         folder, prefix = fetch(self.base), task_prefix(self.target)
-        tokenizer = load_tokenizer(folder)
+        tokenizer, codec, lexicon = load_tokenizer(folder), Codec(folder, slot("{}")), built_in_lexicon()
+        examples = Examples(pairs, self.target, lexicon, codec.can_spell, self.shares)
         set_seed(self.seed)
         model = load_t5(folder, compute_dtype(best_device()), self.dropout)
         add_adapter(model, self.rank)
+        notes = {"task": "translate", "base": self.base, "target": self.target}
+        if self.start_from:
+            earlier = workspace.earlier[self.start_from] / ADAPTER
+            if not notes.items() <= read_notes(earlier).items() or adapter_rank(earlier) > self.rank:
+                raise UsageError(f"stage {self.start_from} has another base or language, or a higher rank")
+            load_adapter(model, earlier)
 
         def encode(texts: list[str]) -> list[list[int]]:
             return [encoding.ids for encoding in tokenizer.encode_batch(texts)]
 
         def collate(indices: list[int], rng: np.random.Generator) -> Batch:
-            chosen = [
-                slots.add_slots(pairs[i], rng) if rng.random() < self.slot_share else pairs[i]
-                for i in indices
-            ]
+            chosen = [examples.make(index, rng) for index in indices]
             sources, targets = encode([prefix + s for s, _ in chosen]), encode([t for _, t in chosen])
             return pad(sources, PAD), pad(targets, IGNORED)
 
@@ -81,5 +93,8 @@ class TranslationAdapter(Stage):
             metric="bleu",
         )
         fit(task, self.loop, workspace.folder, self.seed)
-        notes = {"task": "translate", "base": self.base, "target": self.target}
-        save_adapter(model, workspace.folder / ADAPTER, notes)
+        written = [target for _, target in pairs] + [slot(number) for number in range(MAX_SLOTS)]
+        written += [term.text for term in examples.terms()]
+        pieces = sorted({piece for tokens in encode(written) for piece in tokens})
+        learned = {"prefix": prefix, "experience": asdict(examples.experience), "pieces": pieces}
+        save_adapter(model, workspace.folder / ADAPTER, notes | learned)

@@ -1,0 +1,53 @@
+"""A user's glossary: English terms and what to call them, as CSV, TSV or JSON Lines."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from limner.data.tables import DELIMITERS, Row, cells_of, read_rows, read_table
+from limner.data.text import parse_record, read_lines
+from limner.errors import InputError
+
+MAX_ENTRIES = 200_000
+_SOURCE = ("source", "en", "english", "term", "englisch", "anglais")
+_TARGET = ("target", "translation")
+_LANGUAGES = {"de": ("de", "german", "deutsch"), "fr": ("fr", "french", "français")}
+
+
+def read_glossary(path: Path, language: str) -> dict[str, str]:
+    targets = (*_LANGUAGES.get(language, (language,)), *_TARGET)
+    entries: dict[str, str] = {}
+    for row in _rows(path):
+        if row.error:
+            raise InputError(row.error)
+        source, target = (next((row.cells[n] for n in names if n in row.cells), "") for names in (_SOURCE, targets))
+        if not target and row.cells.keys() & set(itertools.chain(*_LANGUAGES.values())):
+            continue  # a term that only another language has
+        if not (source and target):
+            raise InputError(f"{row.place}: a glossary row needs a term and its translation")
+        if entries.setdefault(source, target) != target:
+            raise InputError(f"{row.place}: {source} is already translated as {entries[source]}")
+        if len(entries) > MAX_ENTRIES:
+            raise InputError(f"{path} has more than the limit of {MAX_ENTRIES:,} terms")
+    if not entries:
+        raise InputError(f"{path} has no terms for {language}: it needs the columns source and target")
+    return entries
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        lines = ((f"{path}, line {number}", line) for number, line in enumerate(read_lines(path), 1))
+        return (
+            Row(place, {key: str(value or "").strip() for key, value in parse_record(line, place).items()})
+            for place, line in lines
+            if line.strip()
+        )
+    top = [line for line in itertools.islice(read_lines(path), 50) if line.strip()]
+    # One known name is not enough for a header: "source" and "term" are also words to translate.
+    targets = {*_TARGET, *itertools.chain(*_LANGUAGES.values())}
+    for line, delimiter in itertools.product(top, DELIMITERS):
+        cells = set(cells_of(line.lower(), delimiter))
+        if (key := cells & set(_SOURCE)) and cells & targets:
+            return read_table(path, sorted(key))
+    pairs = {each: sum(len(cells_of(line, each)) == 2 for line in top) for each in ("\t", ";", "|", "=", ",")}
+    return read_rows(read_lines(path), path, max(pairs, key=pairs.__getitem__), ["source", "target"], 0)

@@ -1,0 +1,61 @@
+"""How strongly a picture shows a sense, and a sentence speaks of it, by SigLIP."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+from PIL import Image
+
+from limner.runtime import catalogue
+from limner.runtime.encoders import ImageEncoder, TextEncoder
+from limner.runtime.store import prepare
+from limner.runtime.tensors import Floats, load_tensors
+from limner.translation.lexicon import Sense
+
+READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
+View = Callable[[Sequence[Sense]], Floats]
+
+
+class Sight:
+    """SigLIP loads, and sees a picture, only once a sentence has a word in doubt."""
+
+    def __init__(self) -> None:
+        self._file = catalogue.sense_vectors()
+
+    def view(self, picture: Image.Image) -> View:
+        """Scores senses in standard deviations above what all senses score on this picture."""
+
+        @cache
+        def scores() -> Floats:
+            raw = self._tensors["vectors"] @ self._eye(picture) - self._tensors["bias"]
+            return np.asarray((raw - raw.mean()) / raw.std())
+
+        return lambda senses: scores()[self._rows(senses)]
+
+    def lean(self, sentence: str, word: str, senses: Sequence[Sense]) -> Floats:
+        """How much nearer to each sense the sentence is than its word alone."""
+        return self._tensors["vectors"][self._rows(senses)] @ (self._reader(sentence) - self._reader(word))
+
+    def _rows(self, senses: Sequence[Sense]) -> list[int]:
+        return [self._places[sense.phrase] for sense in senses]
+
+    @cached_property
+    def _stored(self) -> tuple[dict[str, Floats], list[str]]:
+        tensors, notes = load_tensors(self._file)
+        return tensors, notes["phrases"]
+
+    @property
+    def _tensors(self) -> dict[str, Floats]:
+        return self._stored[0]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {phrase: place for place, phrase in enumerate(self._stored[1])}
+
+    @cached_property
+    def _eye(self) -> ImageEncoder:
+        return ImageEncoder(prepare(catalogue.siglip(self._file)))
+
+    @cached_property
+    def _reader(self) -> TextEncoder:
+        return TextEncoder(prepare(catalogue.siglip(self._file)))
