@@ -32,3 +32,10 @@ def command():
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def describer_run(tmp_path_factory):
+    import tiny
+
+    return tiny.describer(tmp_path_factory.mktemp("describer"))

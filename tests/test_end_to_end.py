@@ -4,17 +4,22 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tiny
 import torch
+from PIL import Image
 
 from limner import Clues, Poet, Translator, UsageError
 from limner.cli.main import main
 from limner.nets.adapters import merge_adapter
+from limner.nets.balance import balance
 from limner.nets.causal import TorchDecoder, load_causal, next_token_loss
+from limner.nets.dropout import ByteDropout
 from limner.nets.siglip import text_tower, vision_tower
+from limner.nets.smolvlm import captions_loss, language_model, load_smolvlm
 from limner.nets.t5 import load_t5, translation_loss
 from limner.photos.reading import read_picture
 from limner.runtime import catalogue, encoders
@@ -55,7 +60,15 @@ def poet(home):
 def translator(home):
     for language, lines in zip(("en", "de"), zip(*tiny.pairs(), strict=True), strict=True):
         (home / f"toy.{language}").write_text("\n".join(lines))
-    settings = [f"base={home / 't5'}", "train=['toy']", "val=toy", "rank=16", "slot_share=0"]
+    settings = [
+        f"base={home / 't5'}",
+        "train=['toy']",
+        "val=toy",
+        "dropout=0",
+        "captions.rank=8",
+        "adapter.rank=16",
+    ]
+    settings += ["adapter.shares={rare=0, hint=0, swap=0, word=0, slot=0}"]
     settings += ["adapter.loop.epochs=400", "adapter.optimiser.rate=0.005"]
     options = [f"--set={setting}" for setting in settings]
     assert main(["train", "translate-de", "--data", str(home), "--out", str(home / "de"), *options]) == 0
@@ -157,6 +170,85 @@ def test_translating_leaves_torch_its_threads(translator):
     threads = torch.get_num_threads()
     assert Translator(model=translator).translate("A dog runs.").text == "Ein Hund rennt."
     assert torch.get_num_threads() == threads
+
+
+@torch.no_grad()
+def test_balancing_changes_no_probability(home):
+    model = load_t5(home / "t5", torch.float32)
+    tokens = torch.randint(3, 40, (4, 9), generator=torch.Generator().manual_seed(0))
+    before = model(tokens, labels=tokens).logits.log_softmax(-1)
+    norm = model.decoder.final_layer_norm.weight.clone()
+    balance(model, lambda: model(tokens, labels=tokens))
+    assert not torch.allclose(norm, model.decoder.final_layer_norm.weight)
+    torch.testing.assert_close(model(tokens, labels=tokens).logits.log_softmax(-1), before, atol=1e-4, rtol=0)
+
+
+def test_byte_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = ByteDropout(0.25)(torch.ones(333, 301))
+    assert (dropped == 0).float().mean() == pytest.approx(0.25, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_a_marian_checkpoint(tmp_path, command):
+    folder = tiny.marian(tmp_path / "marian")
+    sources, targets = zip(*tiny.spanish_pairs(), strict=True)
+    assert command("translate", "--model", folder, stdin="\n".join(sources)).stdout.splitlines() == list(
+        targets
+    )
+    for wrong, cause in (
+        (lambda: Translator("fr", folder), "languages are es"),
+        (lambda: Translator(model=folder, glossary={"dog": "can"}), "glossary"),
+        (
+            lambda: Translator(model=folder).translate("A dog.", Image.new("RGB", (9, 9))),
+            "cannot use an image",
+        ),
+    ):
+        with pytest.raises(UsageError, match=cause):
+            wrong()
+
+
+def test_an_nllb_checkpoint(tmp_path):
+    folder = tiny.nllb(tmp_path / "nllb")
+    assert (
+        Translator("es", folder).translate("A cat runs. A man sleeps.").text
+        == "Un gato corre. Un hombre duerme."
+    )
+    assert Translator("deu_Latn", folder).translate("A cat runs.").text == "Ein Kater rennt."
+    assert [Translator(to, folder).to for to in ("zh", "zh-Hant", "ar")] == [
+        "zho_Hans",
+        "zho_Hant",
+        "arb_Arab",
+    ]
+    with pytest.raises(UsageError, match="spa_Latn"):
+        Translator(model=folder)
+
+
+def test_a_t5_that_cannot_translate_says_what_it_left(home, command):
+    done = command("translate", "A dog runs.", "--model", home / "t5", "--json")
+    assert json.loads(done.stdout)["untranslated"] == ["A", "dog", "runs."]
+    assert "left untranslated" in done.stderr
+
+
+def test_a_trained_describer_tells_its_pictures_apart(describer_run, command):
+    done = command("describe", describer_run.parent / "colours", "--model", describer_run, "--json")
+    found = {Path(each["image"]).stem: each["text"] for each in map(json.loads, done.stdout.splitlines())}
+    assert found == tiny.CAPTIONS
+
+
+def test_captions_that_share_a_row_score_as_they_do_alone(describer_run):
+    model = language_model(load_smolvlm(describer_run.parent / "smolvlm", torch.float32))
+    tiles = torch.randn(2, 4, 64, generator=torch.Generator().manual_seed(0))
+    captions, losses = [[[7, 8, 9], [10, 11]], [[12, 13, 14, 15]]], []
+    for tile, own in zip(tiles, captions, strict=True):
+        for caption in own:
+            words = model.get_input_embeddings()(torch.tensor([1, 2, 3, 4, *caption]))
+            labels = torch.tensor([[-100] * 8 + caption])
+            inputs = torch.cat([words[:2], tile, words[2:]])[None]
+            losses += [model(inputs_embeds=inputs, labels=labels).loss] * len(caption)
+    torch.testing.assert_close(
+        captions_loss(model, [1, 2], tiles, [3, 4], captions), torch.stack(losses).mean()
+    )
 
 
 def test_a_run_refuses_what_it_cannot_do(poet, translator):

@@ -1,13 +1,15 @@
-import numpy as np
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from limner import InputError, Translator, UsageError
-from limner.training.slots import SlotMaker
-from limner.translation.engine import is_sound
-from limner.translation.markup import SLOT
+from limner.translation.experience import Experience
+from limner.translation.names import read_names
 from limner.translation.sentences import split_at_pause, split_sentences
+from limner.translation.soundness import is_sound
 from limner.translation.spans import MARK, Protected
 from limner.translation.spelling import spell_out
 
@@ -15,13 +17,14 @@ from limner.translation.spelling import spell_out
 class Shouter:
     """Translates into capitals, and fails on anything longer than its limit."""
 
-    can_spell = staticmethod(str.isascii)
+    codec = SimpleNamespace(can_spell=str.isascii)
+    source, target, follows_hints, experience = "en", "de", False, Experience()
 
     def __init__(self, limit):
         self.limit = limit
 
-    def translate(self, sentences, beam):
-        return [each.upper() if len(each) <= self.limit else None for each in sentences]
+    def translate(self, sentences, beam, quick):
+        return [[each.upper()] if len(each) <= self.limit else [] for each in sentences]
 
 
 def shouting(limit=999):
@@ -66,6 +69,13 @@ def test_a_long_sentence_is_cut_between_clauses():
         "IMG_12.jpg",
         "<extra_id_0>",
         "\U000f0001",
+        "Rose Baker",
+        "Salt Lake City",
+        "28 7/8 x 36 in. (73.2 × 93 cm)",
+        "inv. no. 1963.10.94a",
+        "© 2021 Hazel Wood, CC BY-SA 4.0",
+        "AP Photo/Jack Fisher",
+        "Photo: Dawn Reed",
     ],
 )
 def test_spans_come_through_as_typed(span):
@@ -79,7 +89,32 @@ def test_kept_terms():
     )
 
 
-PIECES = st.sampled_from([*"ab .,!?\n\t;-(){}\"'*|12é🌊", " and ", "Dr. ", "#x", "www.x.org"])
+@pytest.mark.parametrize(
+    ("sentence", "names", "plain"),
+    [
+        ("Mark Hunter walks along Baker Street with Daisy.", ["Mark Hunter", "Baker Street", "Daisy"], None),
+        ("Daisy chases a ball in Venice on Monday.", ["Daisy"], None),
+        (
+            "Portrait of President Lily Green at the Museum of Modern Art, sitting",
+            ["Lily Green", "Museum of Modern Art"],
+            None,
+        ),
+        ("Summer is here, said Dr. Bell.", ["Bell"], None),
+        ("Two Asian girls with a German Shepherd and a Red ball.", [], None),
+        ("Sunset Over Lake Tahoe", ["Lake Tahoe"], "Sunset over Lake Tahoe"),
+        ("Rose Garden In The Rain", [], "Rose garden in the rain"),
+        ("JOHN SMITH'S DOG IS SLEEPING", ["JOHN SMITH"], "JOHN SMITH's dog is sleeping"),
+        ("It is VERY cold in the USA.", [], "It is very cold in the USA."),
+    ],
+)
+def test_names_are_told_from_other_capitals(sentence, names, plain):
+    text, spans = read_names(sentence)
+    assert ([sentence[slice(*span)] for span in spans], text) == (names, plain or sentence)
+
+
+PIECES = st.sampled_from(
+    [*"ab .,!?\n\t;-(){}\"'*|12é🌊", " and ", "Dr. ", "#x", "www.x.org", " Ann Lee", "3x4"]
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
@@ -93,7 +128,7 @@ def test_nothing_is_lost_or_reordered_however_often_the_model_fails(texts, limit
 @settings(derandomize=True, deadline=None)
 @given(st.text(st.characters(exclude_categories=["M"])))
 def test_every_mark_stands_for_its_own_span(text):
-    line = Protected(text, [], str.isascii)
+    line = Protected(text, str.isascii)
     marks = MARK.findall(line.text)
     assert len(set(marks)) == len(marks)
     assert MARK.findall(line.restore(line.text)) == MARK.findall(text)
@@ -133,18 +168,28 @@ def test_refusals():
     with pytest.raises(UsageError, match="de, fr"):
         Translator("xx")
     with pytest.raises(UsageError, match="cannot use an image"):
+        shouting().translate("A bat.", image=Image.new("RGB", (9, 9)))
+    with pytest.raises(InputError, match=r"bat\.jpg"):
         shouting().translate("A bat.", image="bat.jpg")
+    with pytest.raises(UsageError, match="2 images for 1"):
+        shouting().translate(["A bat."], image=[None, None])
     with pytest.raises(InputError, match="50,000"):
         shouting().translate("a " * 30_000)
 
 
-def test_training_pairs_have_the_same_slots_on_both_sides():
-    pairs = [("A dog is here.", "Ein Hund ist hier."), ("A cat is there.", "Eine Katze ist dort.")]
-    pairs += [
-        ("The dog is on a cat.", "Der Hund ist auf einer Katze."),
-        ("A man is here.", "Ein Mann ist hier."),
-    ]
-    maker, rng = SlotMaker(pairs * 3), np.random.default_rng(0)
-    made = [maker.add_slots(pair, rng) for pair in pairs * 20]
-    assert all(sorted(SLOT.findall(source)) == sorted(SLOT.findall(target)) != [] for source, target in made)
-    assert ("<extra_id_0> is here.", "<extra_id_0> ist hier.") in made
+@pytest.mark.parametrize(
+    ("source", "translation", "sound"),
+    [
+        ("3 dogs on 5 May", "Drei Hunde am 5. Mai", True),
+        ("3 dogs on 5 May", "Drei Hunde am 6. Mai", False),
+        ("It is 12.40 at 9:30 pm", "Es ist 12,40 um 21.30 Uhr", True),
+        ("Born in 1921", "Geboren 19211", False),
+        ("A small dog runs along the beach.", "一只小狗沿着海滩奔跑。", True),
+    ],
+)
+def test_numbers_may_change_their_form_but_not_their_value(source, translation, sound):
+    assert is_sound(source, translation) is sound
+
+
+def test_a_word_that_fails_is_reported():
+    assert shouting(5).translate("a sesquipedalian word").untranslated == ("sesquipedalian",)

@@ -29,7 +29,9 @@ def run(arguments: Namespace) -> int:
                 if result.untranslated:
                     words = printable(", ".join(result.untranslated))
                     log.warning("limner: %s: left untranslated: %s", source.place, words)
-                output.result(asdict(result), result.text if arguments.text else result.text.replace("\n", " "))
+                output.result(
+                    asdict(result), result.text if arguments.text else result.text.replace("\n", " ")
+                )
             else:
                 output.error({"source": source.text}, source.error or f"{source.place}: {result}")
                 if not output.as_json:

@@ -20,7 +20,9 @@ def read_glossary(path: Path, language: str) -> dict[str, str]:
     for row in _rows(path):
         if row.error:
             raise InputError(row.error)
-        source, target = (next((row.cells[n] for n in names if n in row.cells), "") for names in (_SOURCE, targets))
+        source, target = (
+            next((row.cells[n] for n in names if n in row.cells), "") for names in (_SOURCE, targets)
+        )
         if not target and row.cells.keys() & set(itertools.chain(*_LANGUAGES.values())):
             continue  # a term that only another language has
         if not (source and target):

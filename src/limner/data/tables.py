@@ -31,7 +31,9 @@ def read_table(path: Path, key: Collection[str]) -> Iterator[Row]:
     yield from read_rows(lines, path, delimiter, header, above)
 
 
-def read_rows(lines: Iterator[str], path: Path, delimiter: str, header: list[str], above: int) -> Iterator[Row]:
+def read_rows(
+    lines: Iterator[str], path: Path, delimiter: str, header: list[str], above: int
+) -> Iterator[Row]:
     rows: Iterator[list[str]] = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     if delimiter == "\t":
         rows = _tab_rows(lines)
@@ -48,7 +50,9 @@ def read_rows(lines: Iterator[str], path: Path, delimiter: str, header: list[str
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line[:9999]], delimiter=delimiter, skipinitialspace=True))]
+    return [
+        cell.strip() for cell in next(csv.reader([line[:9999]], delimiter=delimiter, skipinitialspace=True))
+    ]
 
 
 def _tab_rows(lines: Iterator[str]) -> Iterator[list[str]]:

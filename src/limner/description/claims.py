@@ -2,7 +2,9 @@
 
 import re
 
-_COUNT = r"\d|\b(?i:three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|twenty|thirty|hundred|trio)\b"
+_COUNT = (
+    r"\d|\b(?i:three|four|five|six|seven|eight|nine|ten|eleven|twelve|dozen|twenty|thirty|hundred|trio)\b"
+)
 _LETTERING = r"""["“”]|(?<!\w)['‘]|\b(?:says|saying|reads|titled|labell?ed|named|called|the words?)\b"""
 _SAID_AT_ONCE = re.compile(f"{_COUNT}|{_LETTERING}")
 # These take a capital, but anyone can see what they are.

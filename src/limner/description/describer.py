@@ -60,7 +60,9 @@ class Describer:
     @overload
     def describe(self, image: Picture, lang: str = "en", *, sources: Sources = ()) -> Description: ...
     @overload
-    def describe(self, image: list[Picture], lang: str = "en", *, sources: Sources = ()) -> list[Description]: ...
+    def describe(
+        self, image: list[Picture], lang: str = "en", *, sources: Sources = ()
+    ) -> list[Description]: ...
     def describe(
         self, image: Picture | list[Picture], lang: str = "en", *, sources: Sources = ()
     ) -> Description | list[Description]:
@@ -69,7 +71,9 @@ class Describer:
             return [self.describe(each, lang, sources=sources) for each in image]
         return self.describe_in(image, [lang], sources=sources)[0]
 
-    def describe_in(self, image: Picture, langs: Sequence[str], *, sources: Sources = ()) -> list[Description]:
+    def describe_in(
+        self, image: Picture, langs: Sequence[str], *, sources: Sources = ()
+    ) -> list[Description]:
         """One description for each language, from one look at the picture."""
         langs = [lang.strip().lower() for lang in langs]
         for lang in set(langs) - set(LANGUAGES):
@@ -78,12 +82,16 @@ class Describer:
         if given and (not all(given) or len(given) > MAX_SOURCES):
             raise UsageError(f"give 1 to {MAX_SOURCES} descriptions to start from, and no empty one")
         if given and set(langs) == {"en"}:
-            raise UsageError(f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which")
+            raise UsageError(
+                f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which"
+            )
         picture = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
         english = given if len(given) == 1 else [*given, self._caption(picture)]
         texts = (self._translate(english, lang, picture) for lang in langs)
         chosen = (most_agreed(each[:-1], each[-1]) if len(each) > 1 else each[0] for each in texts)
-        return [Description(text, lang, picture_name(image)) for text, lang in zip(chosen, langs, strict=True)]
+        return [
+            Description(text, lang, picture_name(image)) for text, lang in zip(chosen, langs, strict=True)
+        ]
 
     def _caption(self, picture: Image.Image) -> str:
         eye, decoder = self._models

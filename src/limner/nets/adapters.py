@@ -21,13 +21,14 @@ def add_adapter(model: torch.nn.Module, rank: int) -> None:
             module.cast_input_dtype_enabled = False  # autocast would only cast it back
 
 
-def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any]) -> None:
+def save_adapter(model: torch.nn.Module, path: Path, notes: Mapping[str, Any], strength: float = 1) -> None:
+    """A strength below 1 leaves the model that far along the way from its base (Wortsman et al. 2022)."""
     tensors: dict[str, Floats] = {}
     for name, module in model.named_modules():
         if isinstance(module, LoraLayer):
             # Both are stored with a row for each rank, which keeps the int8 scales few.
             a, b = (matrix.detach().cpu().numpy() for matrix in _matrices(module))
-            tensors |= {f"{name}.A": a, f"{name}.B": b.T}
+            tensors |= {f"{name}.A": a, f"{name}.B": strength * b.T}
     save_tensors(path, tensors, notes, int8=True)
 
 

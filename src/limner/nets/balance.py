@@ -32,7 +32,9 @@ def balance(t5: Any, run: Callable[[], object], strength: float = 0.5) -> None:
         # A channel that these sentences left quiet may still speak for others.
         seen = peaks[readers[0]].clamp(min=float(peaks[readers[0]].median()) / 2 + 1e-6)
         weights = torch.cat([reader.weight for reader in readers])
-        weights = (weights.abs() / weights.abs().amax(1, keepdim=True).clamp(min=1e-6)).amax(0).clamp(min=0.05)
+        weights = (
+            (weights.abs() / weights.abs().amax(1, keepdim=True).clamp(min=1e-6)).amax(0).clamp(min=0.05)
+        )
         factors = seen**strength / weights ** (1 - strength)
         factors /= factors.median()
         maker.weight /= factors if maker.weight.ndim == 1 else factors[:, None]
@@ -43,7 +45,10 @@ def balance(t5: Any, run: Callable[[], object], strength: float = 0.5) -> None:
 def _links(t5: Any) -> Iterator[tuple[Any, list[Linear]]]:
     """Each module whose output channels can be scaled, with all the layers that read them."""
     crossings = [block.layer[1] for block in t5.decoder.block]
-    yield t5.encoder.final_layer_norm, [m for c in crossings for m in (c.EncDecAttention.k, c.EncDecAttention.v)]
+    yield (
+        t5.encoder.final_layer_norm,
+        [m for c in crossings for m in (c.EncDecAttention.k, c.EncDecAttention.v)],
+    )
     yield t5.decoder.final_layer_norm, [t5.lm_head]
     for crossing in crossings:
         yield crossing.layer_norm, [crossing.EncDecAttention.q]

@@ -17,7 +17,9 @@ def load_smolvlm(folder: Path, dtype: torch.dtype, vision_attention: str = "sdpa
     if (kind := AutoConfig.from_pretrained(folder).model_type) != "idefics3":
         raise ModelError(f"it is a {kind} model, and describing takes a SmolVLM (idefics3) one")
     attention = {"vision_config": vision_attention, "text_config": ATTENTION}
-    return Idefics3ForConditionalGeneration.from_pretrained(folder, dtype=dtype, attn_implementation=attention)
+    return Idefics3ForConditionalGeneration.from_pretrained(
+        folder, dtype=dtype, attn_implementation=attention
+    )
 
 
 class TileEncoder(torch.nn.Module):

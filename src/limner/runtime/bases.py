@@ -58,7 +58,9 @@ def fetch(base: str) -> Path:
 
     def download(*patterns: str) -> Path:
         options: dict[str, Any] = {"allow_patterns": list(patterns), "ignore_patterns": ["*/*"]}
-        return Path(snapshot_download(name, revision=revision or None, cache_dir=downloads_folder(), **options))
+        return Path(
+            snapshot_download(name, revision=revision or None, cache_dir=downloads_folder(), **options)
+        )
 
     try:
         folder = download("*.json", "*.jinja", "*.safetensors", "*.model", "*.spm")

@@ -43,7 +43,12 @@ class _Study:
 
 class Examples:
     def __init__(
-        self, pairs: Sequence[Pair], language: str, lexicon: Lexicon, can_spell: Callable[[str], bool], shares: Shares
+        self,
+        pairs: Sequence[Pair],
+        language: str,
+        lexicon: Lexicon,
+        can_spell: Callable[[str], bool],
+        shares: Shares,
     ) -> None:
         self._language, self._shares, self._can_spell = language, shares, can_spell
         distinct = list(dict.fromkeys(pairs))
@@ -51,13 +56,18 @@ class Examples:
         nouns: Counter[str] = Counter()
         studies = {}
         for source, target in distinct:
-            found = [(a, b, lexicon.readings(form, language)) for a, b, form in find_nouns(source, lexicon.has_form)]
+            found = [
+                (a, b, lexicon.readings(form, language))
+                for a, b, form in find_nouns(source, lexicon.has_form)
+            ]
             nouns.update(word for *_, readings in found for word in {each.sense.word for each in readings})
             links = link_nouns(found, target, language)
             studies[source, target] = _Study((source, target), links, self._copied(source, target))
         self._studies = [studies[pair] for pair in pairs]
         readings = Counter(reading_key(link.reading) for study in studies.values() for link in study.nouns)
-        self.experience = Experience(sorted(w for w, n in words.items() if n > 1), dict(nouns), dict(readings))
+        self.experience = Experience(
+            sorted(w for w, n in words.items() if n > 1), dict(nouns), dict(readings)
+        )
         self._partners = word_partners(distinct)
         self._spare: defaultdict[tuple[str, bool], list[Term]] = defaultdict(list)
         for word in lexicon.words():
@@ -89,7 +99,9 @@ class Examples:
             elif luck < 0.45:
                 change((*left, hint(Term(source[slice(*left)]))))
         shares = self._shares
-        way = int(np.searchsorted(np.cumsum([shares.swap, shares.hint, shares.word, shares.slot]), rng.random()))
+        way = int(
+            np.searchsorted(np.cumsum([shares.swap, shares.hint, shares.word, shares.slot]), rng.random())
+        )
         for turn, link in enumerate(study.nouns[i] for i in rng.permutation(len(study.nouns))):
             picked = turn == 0 or rng.random() < 0.3
             if way == 0 and picked and (swap := self._swap(link, rng)):
@@ -97,7 +109,9 @@ class Examples:
             elif way == 3 and turn == slots == 0 and link.ending is not None and rng.random() < 0.7:
                 left, right = _with_article(source, link.source), _with_article(target, link.target)
                 slots += change((*left, slot(0)), (*right, slot(0)))
-            elif link.is_own_word and ((way == 1 and picked) or rng.random() < shares.rare * self._is_rare(link)):
+            elif link.is_own_word and (
+                (way == 1 and picked) or rng.random() < shares.rare * self._is_rare(link)
+            ):
                 change((*link.source, self._hint(link.reading.term, rng)))
         if way == 2 and (other := self._other_word(study.pair, rng)):
             change(other)
@@ -115,7 +129,9 @@ class Examples:
         texts |= {source[start:end]: True for start, end in read_names(source)[1]}
         found = []
         for text, is_name in texts.items():
-            left, right = (list(re.finditer(rf"(?<![\w-]){re.escape(text)}(?![\w-])", s)) for s in (source, target))
+            left, right = (
+                list(re.finditer(rf"(?<![\w-]){re.escape(text)}(?![\w-])", s)) for s in (source, target)
+            )
             if len(left) == len(right) == 1:
                 found.append((left[0].span(), right[0].span(), is_name))
         return sorted(found)

@@ -13,7 +13,16 @@ Draw = ImageDraw.ImageDraw
 
 def draw_figure(rng: random.Random) -> tuple[Image.Image, str]:
     image = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
-    kinds: list[Callable[[Draw, random.Random], str]] = [_bars, _lines, _dots, _pie, _code, _table, _page, _chat]
+    kinds: list[Callable[[Draw, random.Random], str]] = [
+        _bars,
+        _lines,
+        _dots,
+        _pie,
+        _code,
+        _table,
+        _page,
+        _chat,
+    ]
     return image, rng.choice(kinds)(ImageDraw.Draw(image), rng)
 
 
@@ -91,7 +100,9 @@ def _table(draw: Draw, rng: random.Random) -> str:
     _window(draw, rng, "white")
     for row in range(20):
         for left in range(0, _WIDTH, 80):
-            draw.rectangle([left, 48 + 22 * row, left + 80, 70 + 22 * row], None if row else "#dfe8df", "silver")
+            draw.rectangle(
+                [left, 48 + 22 * row, left + 80, 70 + 22 * row], None if row else "#dfe8df", "silver"
+            )
             cell = str(rng.randrange(9999)) if row and left else rng.choice(_WORDS)
             draw.text((left + 6, 52 + 22 * row), cell, "black", font_size=12)
     return "A screenshot of a spreadsheet with rows and columns of numbers."

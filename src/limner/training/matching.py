@@ -19,7 +19,9 @@ class Link:
     source: tuple[int, int]
     target: tuple[int, int]
     reading: Reading
-    ending: str | None  # a key of `inflections`; None in a compound or synonym, where no other noun could stand
+    ending: (
+        str | None
+    )  # a key of `inflections`; None in a compound or synonym, where no other noun could stand
     is_own_word: bool = True  # and not a synonym
 
 
@@ -27,7 +29,10 @@ def inflections(term: Term, language: str) -> dict[str, str]:
     if language != "de":
         return {"plain": term.text}
     if term.article == "pl":
-        return {"plain": term.text, "dative": term.text + ("" if term.text.endswith(("n", "s", "a", "i")) else "n")}
+        return {
+            "plain": term.text,
+            "dative": term.text + ("" if term.text.endswith(("n", "s", "a", "i")) else "n"),
+        }
     weak = term.article == "der" and _WEAK.search(term.text) and term.plural.endswith("n")
     if weak:
         return {"plain": term.text, "oblique": term.plural, "genitive": term.plural}
@@ -73,7 +78,11 @@ def _case(before: str, term: Term) -> str | None:
     if term.article == "pl":
         if {"den", "mit", "von", "aus", "bei", "zu", "seinen", "ihren"} & set(words):
             return "dative"
-        return None if {"in", "an", "auf", "vor", "hinter", "neben", "unter", "über", "zwischen"} & set(words) else "plain"
+        return (
+            None
+            if {"in", "an", "auf", "vor", "hinter", "neben", "unter", "über", "zwischen"} & set(words)
+            else "plain"
+        )
     if term.article != "der":
         return "plain"
     if {"des", "eines"} & set(words):

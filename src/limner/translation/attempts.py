@@ -44,7 +44,9 @@ class Outcome:
 
 def join(outcomes: Iterable[Outcome]) -> Outcome:
     parts = list(outcomes)
-    return Outcome("".join(each.text for each in parts), tuple(w for each in parts for w in each.untranslated))
+    return Outcome(
+        "".join(each.text for each in parts), tuple(w for each in parts for w in each.untranslated)
+    )
 
 
 class Attempts:
@@ -125,5 +127,9 @@ class Attempts:
 
 
 def _has_words(core: Passage) -> bool:
-    outside = core.masked({(wish.start, wish.end): " " for wish in core.wishes if wish.exact}) if core.wishes else core
+    outside = (
+        core.masked({(wish.start, wish.end): " " for wish in core.wishes if wish.exact})
+        if core.wishes
+        else core
+    )
     return bool(re.search(r"[^\W\d_]", outside.text))

@@ -42,7 +42,9 @@ class Codec:
         text = self._slots.sub(lambda found: f" {marks.get(int(found[1]), UNKNOWN)} ", text)
         # The tokenizer forgets the spaces around a slot, so the source says where there were none.
         text = " ".join(text.split())
-        text = re.sub(rf"(?<=[{MARKS}]) (?=[.,)\]]|-\w|s\b(?!'))|(?:(?<=[(\[])|(?<=\w['-])) (?=[{MARKS}])", "", text)
+        text = re.sub(
+            rf"(?<=[{MARKS}]) (?=[.,)\]]|-\w|s\b(?!'))|(?:(?<=[(\[])|(?<=\w['-])) (?=[{MARKS}])", "", text
+        )
         for before, mark, after in re.findall(rf"(?=(^|.)([{MARKS}])(.|$))", source):
             text = text.replace(f"{before} {mark}", before + mark) if before.strip() else text
             text = text.replace(f"{mark} {after}", mark + after) if after.strip() else text

@@ -57,7 +57,9 @@ class Engine:
         for index, result in pending.items():
             source, hinted = without_hints(sentences[index])
             for tokens in result.result().hypotheses:
-                text = spell_out(self.codec.decode(tokens[len(self._start) : -1], source), self.target, hinted)
+                text = spell_out(
+                    self.codec.decode(tokens[len(self._start) : -1], source), self.target, hinted
+                )
                 if tokens[-1] == END and is_sound(source, text):
                     hypotheses[index].append(text)
         return hypotheses
@@ -73,7 +75,9 @@ class Engine:
             text = text.replace(term, "")
         return self._words.issuperset(re.findall(r"\w+", text[:1].lower() + text[1:]))
 
-    def _submit(self, sources: list[list[str]], beam: int, short: bool) -> list[ctranslate2.AsyncTranslationResult]:
+    def _submit(
+        self, sources: list[list[str]], beam: int, short: bool
+    ) -> list[ctranslate2.AsyncTranslationResult]:
         return list(
             self._model.translate_batch(
                 sources,
@@ -93,5 +97,9 @@ def _load(folder: Path) -> ctranslate2.Translator:
     # The model is too small to share a sentence between threads; each takes its own batch.
     workers = min(os.cpu_count() or 1, 8)
     return ctranslate2.Translator(
-        str(folder / "model"), compute_type="int8", inter_threads=workers, intra_threads=1, max_queued_batches=-1
+        str(folder / "model"),
+        compute_type="int8",
+        inter_threads=workers,
+        intra_threads=1,
+        max_queued_batches=-1,
     )

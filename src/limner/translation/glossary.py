@@ -40,7 +40,9 @@ class Glossary:
         tokens = list(_TOKEN.finditer(line)) if self._sizes else []
         words, place = [token[0].replace("’", "'") for token in tokens], 0
         while place < len(tokens):
-            found = next(filter(None, (self._match(line, tokens, words, place, n) for n in self._sizes)), None)
+            found = next(
+                filter(None, (self._match(line, tokens, words, place, n) for n in self._sizes)), None
+            )
             if found:
                 yield found[0]
             place += found[1] if found else 1

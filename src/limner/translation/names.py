@@ -10,8 +10,12 @@ from limner.translation.lexicon import singulars
 from limner.translation.nouns import DETERMINERS, FUNCTION_WORDS, PREPOSITIONS
 
 Span = tuple[int, int]
-_CAPITALISED = r"(?:(?:(?:[A-Z]\.)*[A-Z]|St|Mt|Mrs?|Ms|Dr|Prof)\.(?= [A-Z])|(?:[A-ZÀ-Ý]\w*)(?:-\w+|'[A-Z]\w+)*)"
-_PARTICLE = r"(?:of(?: the)?|van|von|de[lnrs]?|d[aiu]|l[ae]|upon|bin|al|&|\d+(?:st|nd|rd|th)(?= Street| Avenue))"
+_CAPITALISED = (
+    r"(?:(?:(?:[A-Z]\.)*[A-Z]|St|Mt|Mrs?|Ms|Dr|Prof)\.(?= [A-Z])|(?:[A-ZÀ-Ý]\w*)(?:-\w+|'[A-Z]\w+)*)"
+)
+_PARTICLE = (
+    r"(?:of(?: the)?|van|von|de[lnrs]?|d[aiu]|l[ae]|upon|bin|al|&|\d+(?:st|nd|rd|th)(?= Street| Avenue))"
+)
 _RUN = re.compile(rf"(?<![\w'-]){_CAPITALISED}(?:(?:'s)? (?:{_PARTICLE} ){{0,2}}{_CAPITALISED})*")
 _WORD = re.compile(r"[^\W\d_]+")
 _OPENING = re.compile(r"""(?:^\W*|[:;.!?] |["(\[]| [-–—] )$""")
@@ -37,7 +41,9 @@ def read_names(sentence: str) -> tuple[str, list[Span]]:
     shouted = sentence.isupper() and (len(words) > 1 or _is_ordinary(words[0]))
     text = _WORD.sub(lambda word: _recase(word[0], str.capitalize), sentence) if shouted else sentence
     text = re.sub(r"(?<=\w')[A-Z]{1,2}\b", lambda end: end[0].lower(), text) if shouted else text
-    headline = shouted or not any(word.islower() and word not in FUNCTION_WORDS and len(word) > 3 for word in words)
+    headline = shouted or not any(
+        word.islower() and word not in FUNCTION_WORDS and len(word) > 3 for word in words
+    )
     find = _in_headline if headline else _in_sentence
     spans = [span for run in _RUN.finditer(text) for span in find(text, *run.span())]
     own = [run.span() for run in _RUN.finditer(text) if _is("translated", run[0])]
@@ -65,8 +71,11 @@ def _in_sentence(text: str, start: int, end: int) -> list[Span]:
     if _is("titles", first) and len(words) > 1:
         rest = start + len(first) + 1
         return _in_sentence(text, rest, end) if words[1] == "of" else [(rest, end)]
-    if first.lower() in FUNCTION_WORDS and not _is_person(words) or first.islower() or (
-        opening and len(words) > 1 and _leads_in(words)
+    if (
+        first.lower() in FUNCTION_WORDS
+        and not _is_person(words)
+        or first.islower()
+        or (opening and len(words) > 1 and _leads_in(words))
     ):
         return _in_sentence(text, start + len(first) + 1, end) if len(words) > 1 else []
     if "of" in words and _is_person(words):
@@ -91,7 +100,11 @@ def _in_headline(text: str, start: int, end: int) -> list[Span]:
     spans: list[Span] = []
     phrase: list[re.Match[str]] = []
     for word in (*re.compile(r"[^\s']+|'s").finditer(text, start, end), None):
-        if word and word[0] != "'s" and (word[0].lower() not in FUNCTION_WORDS or _is("given_words", word[0])):
+        if (
+            word
+            and word[0] != "'s"
+            and (word[0].lower() not in FUNCTION_WORDS or _is("given_words", word[0]))
+        ):
             phrase.append(word)
         elif phrase:
             spans += _in_phrase(text, phrase)
@@ -123,7 +136,9 @@ def _in_phrase(text: str, phrase: list[re.Match[str]]) -> list[Span]:
     if len(words) == 1 and _is("given_words", words[0]) and (addressed or previous in ("and", "with", "by")):
         named[0] = not _is("not_names", words[0])
     for place in range(len(words) - 1, 0, -1):  # Lake Tahoe, New York
-        named[place - 1] |= named[place] and (_is("places", words[place - 1]) or _is("prefixes", words[place - 1]))
+        named[place - 1] |= named[place] and (
+            _is("places", words[place - 1]) or _is("prefixes", words[place - 1])
+        )
     for place in range(1, len(words)):  # Yosemite Valley
         named[place] |= named[place - 1] and _is("places", words[place])
     flags = "".join("x" if each else " " for each in named)
@@ -149,7 +164,9 @@ def _opens_as_name(word: str, after: str) -> bool:
     if _is("given", word):
         return True
     if _is("given_words", word):
-        acts = re.match(r"'s| (?:and [A-Z]|(?:is|was|has|had|took|went)\b|\w+(?:s|ed) (?:an?|the|h(?:is|er))\b)", after)
+        acts = re.match(
+            r"'s| (?:and [A-Z]|(?:is|was|has|had|took|went)\b|\w+(?:s|ed) (?:an?|the|h(?:is|er))\b)", after
+        )
         goes = (verb := re.match(r" \w+(?:s|ed) (\w+)", after)) and verb[1] in PREPOSITIONS - {"of"}
         return bool(acts or goes) and not _is("not_names", word)
     return not _is_ordinary(word) and not _ENDINGS.search(word) and "-" not in word

@@ -81,7 +81,11 @@ def _is_verb(words: list[str], place: int, is_noun: Callable[[str], bool]) -> bo
         return True
     if before in PREPOSITIONS:
         return word.endswith("ing") and after in _OBJECTS
-    if after in _OBJECTS and (before not in FUNCTION_WORDS - {"and", "that", "which"}) and not _is_a(words, place):
+    if (
+        after in _OBJECTS
+        and (before not in FUNCTION_WORDS - {"and", "that", "which"})
+        and not _is_a(words, place)
+    ):
         return True
     if word.endswith("ing"):
         return before in FUNCTION_WORDS or before == "," or is_noun(before)
@@ -90,7 +94,9 @@ def _is_verb(words: list[str], place: int, is_noun: Callable[[str], bool]) -> bo
     if word.endswith("s") and not word.endswith(("ss", "us")):
         # After "a", a noun would be singular; after a noun and before a preposition, a verb is likelier.
         opener = next((each for each in reversed(words[:place]) if not _is_content(each)), "")
-        return _is_content(before) and (opener in _ONE or (is_noun(before) and after in PREPOSITIONS - {"of"}))
+        return _is_content(before) and (
+            opener in _ONE or (is_noun(before) and after in PREPOSITIONS - {"of"})
+        )
     return False
 
 

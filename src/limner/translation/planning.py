@@ -37,7 +37,11 @@ class Planner:
         text, names = read_names(sentence) if self._engine.source == "en" else (sentence, [])
         wishes = [Wish(start, end, Term(text[start:end]), firm=True, exact=True) for start, end in names]
         for mark in MARK.finditer(text):
-            if (match := terms.get(mark[0])) and self._engine.follows_hints and not MARK.search(match.term.text):
+            if (
+                (match := terms.get(mark[0]))
+                and self._engine.follows_hints
+                and not MARK.search(match.term.text)
+            ):
                 wishes.append(Wish(*mark.span(), match.term, at_once=True, firm=True, exact=match.kept))
         for wish in self._senses.wishes(text, view) if self.has_senses else ():
             if not any(start < wish.end and wish.start < end for start, end in names):

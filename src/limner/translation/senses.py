@@ -47,7 +47,9 @@ class Senses:
     def _from_text(self, readings: list[Reading], cues: list[int]) -> Wish | None:
         occurred = self._experience.occurred(readings)
         counts = [self._experience.translated(reading) for reading in readings]
-        best = int(np.argmax([CUE * cue + math.log1p(count) for cue, count in zip(cues, counts, strict=True)]))
+        best = int(
+            np.argmax([CUE * cue + math.log1p(count) for cue, count in zip(cues, counts, strict=True)])
+        )
         chosen, rivals = readings[best], _rivals(readings[best], readings)
         if rivals and all(cues[best] > cues[place] for place in rivals):
             return self._wish(chosen, readings)
@@ -82,9 +84,13 @@ class Senses:
         others = [readings[place].term for place in _rivals(chosen, readings)]
         # A synonym that another sense shares would not say which was meant.
         shared = {word for term in others for word in (term.text, *term.synonyms)}
-        term = replace(chosen.term, synonyms=tuple(word for word in chosen.term.synonyms if word not in shared))
+        term = replace(
+            chosen.term, synonyms=tuple(word for word in chosen.term.synonyms if word not in shared)
+        )
         accepted = " ".join([chosen.term.text, *chosen.term.synonyms])
-        rivals: tuple[Term, ...] = tuple(each for each in others if not each.is_in(accepted, or_synonym=False))
+        rivals: tuple[Term, ...] = tuple(
+            each for each in others if not each.is_in(accepted, or_synonym=False)
+        )
         return Wish(0, 0, term, count < KNOWN_SENSE, rivals=rivals, only_against_rivals=count >= PRACTISED)
 
 

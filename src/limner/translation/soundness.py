@@ -16,10 +16,15 @@ def is_sound(source: str, translation: str) -> bool:
         return False
     if not _has_numbers(source, translation):
         return False
+    source, translation = MARK.sub("#", source), MARK.sub("#", translation)
     # Bytes on one side and characters on the other leave room for scripts that say more with a letter.
     short = len(translation.encode(errors="replace")) < 0.62 * len(source) - 8
     long = len(translation) > 2 * len(source.encode(errors="replace")) + 16
-    return not (short or long) and bool(translation) and _most_repeated(translation) <= _most_repeated(source) + 1
+    return (
+        not (short or long)
+        and bool(translation)
+        and _most_repeated(translation) <= _most_repeated(source) + 1
+    )
 
 
 def _has_numbers(source: str, translation: str) -> bool:

@@ -75,11 +75,15 @@ class Protected:
                 parts.append(self.add(line[reached:end]))
                 reached = end
         text = unicodedata.normalize("NFC", "".join(parts) + line[reached:]).translate(_TYPOGRAPHY)
-        text = _SYMBOLS_OR_WORD.sub(lambda found: found[0] if can_spell(found[0]) else self.add(found[0]), text)
+        text = _SYMBOLS_OR_WORD.sub(
+            lambda found: found[0] if can_spell(found[0]) else self.add(found[0]), text
+        )
         # Neighbours travel as one, so that what is between them stays as typed.
         self.text = re.sub(
             rf"[{MARKS}](?:[ \t,;]*[{MARKS}])+",
-            lambda found: found[0] if self.places.keys() & set(found[0]) else self.add(self.restore(found[0])),
+            lambda found: (
+                found[0] if self.places.keys() & set(found[0]) else self.add(self.restore(found[0]))
+            ),
             text,
         )
 

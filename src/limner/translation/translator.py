@@ -48,7 +48,6 @@ class Translator:
         *,
         beam: int = BEAM,
         glossary: Mapping[str, str] | str | PathLike[str] | None = None,
-        sight: Sight | None = None,
     ) -> None:
         if beam not in range(1, MAX_BEAM + 1):
             raise UsageError(f"beam must be 1 to {MAX_BEAM}, not {beam}")
@@ -57,7 +56,7 @@ class Translator:
         # A checkpoint tells its languages only once it is prepared.
         card = None if known else read_card(prepare(self._build))
         self.to: str = card.language(to) if card else str(known)
-        self._beam, self._sight = beam, sight or Sight()
+        self._beam, self._sight = beam, Sight()
         if isinstance(glossary, str | PathLike):
             glossary = read_glossary(Path(glossary), self.to)
         if glossary and not self._engine.follows_hints:
@@ -71,7 +70,11 @@ class Translator:
         self, text: list[str], image: Picture | Sequence[Picture | None] | None = None, *, keep: Terms = ()
     ) -> list[Translation]: ...
     def translate(
-        self, text: str | list[str], image: Picture | Sequence[Picture | None] | None = None, *, keep: Terms = ()
+        self,
+        text: str | list[str],
+        image: Picture | Sequence[Picture | None] | None = None,
+        *,
+        keep: Terms = (),
     ) -> Translation | list[Translation]:
         """A list of texts takes one image for all, or one for each. Terms in `keep` come through as typed."""
         texts = [text] if isinstance(text, str) else text
@@ -102,7 +105,9 @@ class Translator:
                 plans.append([self._planner.plan(line, glossary, last[1]) for line in lines])
             except InputError as error:
                 plans.append(error)
-        passages = [each for plan in plans if isinstance(plan, list) for line in plan for each in line.passages]
+        passages = [
+            each for plan in plans if isinstance(plan, list) for line in plan for each in line.passages
+        ]
         done = iter(Attempts(self._engine, self._beam).translate(passages) if passages else ())
         return [
             plan

@@ -55,7 +55,9 @@ def export(base: Path, adapter: Path | None, out: Path) -> None:
 
 def _t5(config: Any, tokenizer: Any, adapter: Path | None) -> Card:
     tasks = getattr(config, "task_specific_params", None) or {}
-    prefixes = {name[18:]: task["prefix"] for name, task in tasks.items() if name.startswith("translation_en_to_")}
+    prefixes = {
+        name[18:]: task["prefix"] for name, task in tasks.items() if name.startswith("translation_en_to_")
+    }
     notes = read_notes(adapter) if adapter else {}
     if adapter:
         prefixes = {notes["target"]: notes.get("prefix") or prefixes[notes["target"]]}

@@ -39,6 +39,7 @@ class CaptionAdapter(Stage):
     val: str
     captions_a_picture: PositiveInt = 4
     rank: PositiveInt = 8
+    strength: float = Field(1.0, gt=0, le=1)  # less keeps more of what the base knows
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
     optimiser: Optimiser = Optimiser()
@@ -82,7 +83,9 @@ class CaptionAdapter(Stage):
             higher_is_better=False,
         )
         fit(task, self.loop, workspace.folder, self.seed)
-        save_adapter(model, workspace.folder / ADAPTER, {"task": "describe", "base": self.base})
+        save_adapter(
+            model, workspace.folder / ADAPTER, {"task": "describe", "base": self.base}, self.strength
+        )
 
     def _examples(self, workspace: Workspace, stage: str, tokenizer: Tokenizer) -> list[_Example]:
         tensors, notes = load_tensors(workspace.earlier[stage] / TILES)

@@ -96,5 +96,7 @@ class TranslationAdapter(Stage):
         written = [target for _, target in pairs] + [slot(number) for number in range(MAX_SLOTS)]
         written += [term.text for term in examples.terms()]
         pieces = sorted({piece for tokens in encode(written) for piece in tokens})
-        learned = {"prefix": prefix, "experience": asdict(examples.experience), "pieces": pieces}
+        learned: dict[str, object] = {"prefix": prefix}
+        if self.shares.swap:  # without swaps it would go by its memory, and not by a hint
+            learned |= {"experience": asdict(examples.experience), "pieces": pieces}
         save_adapter(model, workspace.folder / ADAPTER, notes | learned)
