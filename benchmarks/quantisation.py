@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import Idefics3ForConditionalGeneration
 
 from limner.data import CORPUS
 from limner.data.lyrics import read_lyrics
 from limner.data.parallel import read_pairs
-from limner.description.describer import caption
+from limner.description.describer import captions
 from limner.evaluation.bleu import bleu
 from limner.nets.adapters import merge_adapter
 from limner.nets.causal import TorchDecoder, load_causal
 from limner.nets.siglip import vision_tower
-from limner.nets.smolvlm import TileEncoder, language_model
+from limner.nets.smolvlm import TileEncoder, language_model, load_smolvlm
 from limner.nets.t5 import load_t5, translate_greedily
 from limner.photos.reading import read_picture
 from limner.poetry.clues import Vocabulary
@@ -27,8 +26,8 @@ from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
 from limner.training.batches import bucket
 from limner.training.stages.poem_adapter import encode_poem
+from limner.translation.engine import Engine
 from limner.translation.markup import load_tokenizer, task_prefix
-from limner.translation.translator import Translator
 
 
 @torch.no_grad()
@@ -67,7 +66,7 @@ def _poet() -> dict:
         prompt = poem_prompt(lyric.objects, lyric.scene, lyric.mood, lyric.about, [])
         tokens, labels = encode_poem(fast.tokenizer, prompt, lyric.lines, fast.end)
         expected = exact(torch.tensor([tokens])).logits[0]
-        logits, state = fast.start(fast.embed(tokens[:1]), len(tokens))
+        logits, state = fast.start(fast.embed(tokens[:1])[None], len(tokens))
         for place, (token, label) in enumerate(zip(tokens[1:], labels[1:], strict=True)):
             if label == token:
                 both = torch.stack([expected[place], torch.tensor(logits[0])]).log_softmax(1)
@@ -86,17 +85,15 @@ def _poet() -> dict:
 def _describer(pictures: list, out: Path) -> dict:
     build = catalogue.captioner()
     eye, fast = ImageEncoder(prepare(build)), OnnxDecoder(prepare(build))
-    model = Idefics3ForConditionalGeneration.from_pretrained(fetch(build.base), dtype=torch.float32)
-    exact_eye, exact = TileEncoder(model), TorchDecoder(language_model(model))
-    rows = [
-        {
-            "float32": caption(
-                exact, fast.tokenizer, exact_eye(torch.tensor(pixels(each, eye.side)[None]))[0].numpy()
-            ),
-            "int8": caption(fast, fast.tokenizer, eye(each)),
-        }
-        for each in pictures
-    ]
+    model = load_smolvlm(fetch(build.base), torch.float32)
+    exact_eye, exact = TileEncoder(model), language_model(model)
+    merge_adapter(exact, build.adapter)
+    tiles = [exact_eye(torch.tensor(pixels(each, eye.side)[None]))[0].numpy() for each in pictures]
+    both = (
+        captions(TorchDecoder(exact), fast.tokenizer, tiles),
+        captions(fast, fast.tokenizer, list(map(eye, pictures))),
+    )
+    rows = [{"float32": float32, "int8": int8} for float32, int8 in zip(*both, strict=True)]
     (out / "quantised_descriptions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return {"pictures": len(rows), "same_sentence": sum(row["float32"] == row["int8"] for row in rows)}
 
@@ -108,7 +105,8 @@ def _translator(data: Path) -> dict:
     merge_adapter(exact, build.adapter)
     tokens = [tokenizer.encode(task_prefix("de") + source).ids for source in sources]
     float32 = translate_greedily(exact, tokenizer, tokens, bucket(list(map(len, tokens)), 2048))
-    int8 = [each.text for each in Translator("de", beam=1).translate(list(sources))]
+    found = Engine(prepare(build), "de").translate(sources, 1, quick=False)
+    int8 = [texts[0] if texts else "" for texts in found]
     return {
         "greedy_bleu_float32": round(bleu(float32, references)[0], 2),
         "greedy_bleu_int8": round(bleu(int8, references)[0], 2),

@@ -12,6 +12,12 @@ PARTS = {
     "commands": "commands:prepared",
     "loaded": "loaded:measure",
     "translation": "translation:measure",
+    "senses": "senses:measure",
+    "descriptions": "descriptions:measure",
+    "folder-speed": "folders:speed",
+    "folder-memory": "folders:memory",
+    "folder-kills": "folders:kills",
+    "server": "server:measure",
     "quantisation": "quantisation:measure",
     "first-use": "commands:first_use",
 }
@@ -19,7 +25,9 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds photos/, multi30k/ and multim_poem/")
+    parser.add_argument(
+        "--data", type=Path, required=True, help="holds photos/, senses/, multi30k/, multim_poem/"
+    )
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results/everyday")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     arguments = parser.parse_args()

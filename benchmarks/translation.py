@@ -1,31 +1,96 @@
-"""The built-in translators on Multi30k's test sets, at default settings."""
+"""The built-in translators at default settings, beside their base on CTranslate2 (int8, beam 4, both cores)."""
 
+import os
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+
+import ctranslate2
+from ctranslate2.converters import TransformersConverter
+from sacrebleu.metrics import CHRF
 
 import limner
 from limner.data.parallel import read_pairs
 from limner.evaluation.bleu import bleu
+from limner.runtime.bases import T5_SMALL, fetch
+from limner.translation.markup import load_tokenizer, task_prefix
+
+SETS = Path(__file__).with_name("sets")
+TURNS = 2  # the systems take turns on parts of a test set, so that a slow minute hits both
+
+
+def peer(to: str, folder: str) -> Callable[[list[str]], list[str]]:
+    """Batches of 16 to 32 and a thread for each were its fastest settings here."""
+    tokenizer = load_tokenizer(fetch(T5_SMALL))
+    model = ctranslate2.Translator(folder, compute_type="int8", inter_threads=os.cpu_count(), intra_threads=1)
+
+    def translate(texts: list[str]) -> list[str]:
+        sources = [each.tokens for each in tokenizer.encode_batch([task_prefix(to) + text for text in texts])]
+        results = model.translate_batch(sources, beam_size=4, max_batch_size=24)
+        return ["".join(each.hypotheses[0]).replace("▁", " ").strip() for each in results]
+
+    return translate
 
 
 def measure(data: Path, out: Path) -> dict:
     scores = {}
-    for to in ("de", "fr"):
-        translator = limner.Translator(to)
-        translator.translate("A dog runs.")
-        for split in ("test_2016", "test_2017"):
-            sources, references = zip(
-                *read_pairs(data / f"multi30k/data/task1/raw/{split}_flickr", "en", to), strict=True
-            )
-            started = time.perf_counter()
-            outputs = [each.text for each in translator.translate(list(sources))]
-            speed = len(sources) / (time.perf_counter() - started)
-            score, signature = bleu(outputs, references)
-            scores[f"{split} en-{to}"] = {
-                "bleu": round(score, 2),
-                "signature": signature,
-                "sentences_per_second": round(speed),
+    with tempfile.TemporaryDirectory() as scratch:
+        TransformersConverter(str(fetch(T5_SMALL))).convert(scratch, quantization="int8", force=True)
+        for to in ("de", "fr"):
+            translator = limner.Translator(to)
+            systems = {
+                "peer": peer(to, scratch),
+                "limner": lambda texts, own=translator: [each.text for each in own.translate(texts)],
             }
-            (out.parent / f"translate-{to}").mkdir(exist_ok=True)
-            (out.parent / f"translate-{to}/{split}.{to}").write_text("\n".join(outputs) + "\n", "utf-8")
+            for system in systems.values():
+                system(["A dog runs."])
+            for split in ("test_2016", "test_2017"):
+                pairs = read_pairs(data / f"multi30k/data/task1/raw/{split}_flickr", "en", to)
+                scores[f"{split} en-{to}"], outputs = _compare(systems, pairs, TURNS)
+                (out.parent / f"translate-{to}/{split}.{to}").write_text("\n".join(outputs) + "\n", "utf-8")
+            for name, pairs in _other_text(to).items():
+                scores[f"{name} en-{to}"], _ = _compare(systems, pairs, 1)
+            texts = [source for source, _ in _other_text(to)["other captions"]][:100]
+            alone = [translator.translate(text).text for text in texts]
+            together = systems["limner"](texts)
+            scores[f"same alone as in a batch, of 100, en-{to}"] = sum(map(str.__eq__, alone, together))
     return scores
+
+
+def _other_text(to: str) -> dict[str, list[tuple[str, str]]]:
+    column, sets = {"de": -2, "fr": -1}[to], {}
+    for name in ("captions", "ordinary"):
+        for line in (SETS / f"{name}.tsv").read_text(encoding="utf-8").splitlines():
+            cells = line.split("\t")
+            sets.setdefault("other captions" if name == "captions" else cells[0], []).append(
+                (cells[-3], cells[column])
+            )
+    return sets
+
+
+def _compare(systems: dict, pairs: list[tuple[str, str]], turns: int) -> tuple[dict, list[str]]:
+    sources, references = map(list, zip(*pairs, strict=True))
+    outputs, seconds, size = (
+        {name: [] for name in systems},
+        dict.fromkeys(systems, 0.0),
+        -(-len(pairs) // turns),
+    )
+    for start in range(0, len(pairs), size):
+        for name, system in systems.items():
+            started = time.perf_counter()
+            outputs[name] += system(sources[start : start + size])
+            seconds[name] += time.perf_counter() - started
+    scores = {
+        name: {
+            "bleu": round(bleu(texts, references)[0], 2),
+            "chrf": round(CHRF().corpus_score(texts, [references]).score, 2),
+            "sentences_per_second": round(len(pairs) / seconds[name]),
+        }
+        for name, texts in outputs.items()
+    }
+    scores |= {
+        "times_the_peer": round(seconds["peer"] / seconds["limner"], 2),
+        "signature": bleu(sources, references)[1],
+    }
+    return scores, outputs["limner"]

@@ -3,7 +3,7 @@ import pytest
 import tiny
 
 from limner.description.consensus import most_agreed
-from limner.description.describer import caption
+from limner.description.describer import captions
 from limner.training.stages.caption_adapter import plain_caption
 
 TOKENIZER = tiny.byte_tokenizer(
@@ -49,7 +49,7 @@ class Speaker:
     ],
 )
 def test_one_plain_sentence_about_what_can_be_seen(texts, expected):
-    assert caption(Speaker(*texts), TOKENIZER, np.zeros((1, 1))) == expected
+    assert captions(Speaker(*texts), TOKENIZER, [np.zeros((1, 1))]) == [expected]
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_cached_onnx_and_torch_steps_match_uncached_torch(home, poet):
     prompt = fast.tokenizer.encode("Poem about lamp; in park; calm:\n1").ids
     expected = model(torch.tensor([[*prompt, 12, 13], [*prompt, 10, 14]])).logits[:, -1].detach().numpy()
     for decoder, tolerance in ((fast, 0.1), (TorchDecoder(model), 1e-4)):
-        _, state = decoder.start(decoder.embed(prompt), 4)
+        _, state = decoder.start(decoder.embed(prompt)[None], 4)
         _, state = decoder.step(decoder.select(state, [0, 0, 0]), np.array([10, 11, 12]))
         logits, _ = decoder.step(decoder.select(state, [2, 0]), np.array([13, 14]))
         np.testing.assert_allclose(logits, expected, atol=tolerance)

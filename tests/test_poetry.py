@@ -11,6 +11,7 @@ from limner.poetry.clues import Vocabulary
 from limner.poetry.phrases import KnownPhrases, save_phrases
 from limner.poetry.ranking import faults
 from limner.poetry.request import Request
+from limner.poetry.sounds import sounds
 from limner.poetry.verse import VerseRules
 from limner.poetry.words import mentions
 from limner.poetry.writer import Writer
@@ -33,7 +34,7 @@ class Babbler:
         self.usual[TOKENIZER.encode("\n.</s>").ids] = 2
 
     def embed(self, tokens):
-        return tokens
+        return np.array(tokens)
 
     def start(self, prompt, room):
         return self.step(None, [0])
@@ -64,6 +65,30 @@ def test_the_rules_hold_whatever_the_model_wants(known, lines):
         found = re.findall(r"\w+", draft.text.lower())
         triples = list(zip(found, found[1:], found[2:], strict=False))
         assert len(set(triples)) == len(triples)
+
+
+def test_lines_keep_to_a_width(known):
+    for draft in Writer(Babbler(1), TOKENIZER, 0, known).drafts(
+        Request(4, width=22).brief(Clues(("heron",)), 0), 8, 1
+    ):
+        assert [len(line) <= 22 for line in draft.text.split("\n")] == [True] * 4
+
+
+def test_a_haiku_scans(known):
+    two = "heron river window garden apple kettle listens rises rivers".split()
+    for draft in Writer(Babbler(2), TOKENIZER, 0, known).drafts(
+        Request(form="haiku").brief(Clues(("heron",)), 0), 8, 1
+    ):
+        lines = [re.findall(r"\w+", line.lower()) for line in draft.text.split("\n")]
+        assert [sum(1 + (word in two) for word in line) for line in lines] == [5, 7, 5]
+
+
+def test_rhymes_go_by_sound():
+    assert {"white", "night", "kite"} <= set(sounds().rhymes("light"))
+    assert not {"light", "sunlight", "eight"} & set(sounds().rhymes("light"))
+    assert "move" not in sounds().rhymes("love")
+    assert sounds().rhymes("wind") == []  # it is said in two ways
+    assert [sounds().syllables(word) for word in ("quiet", "bridge's", "walked", "zzq")] == [2, 2, 1, None]
 
 
 def test_the_subject_is_not_likened_to_itself():

@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from limner.cli.streaming import as_they_come
 from limner.data.parallel import read_pairs
 from limner.data.sources import read_sources
 from limner.errors import InputError
+from limner.runtime.streaming import as_they_come
 
 TEXTS = ["A café, at night.", 'A "small" dog']
 

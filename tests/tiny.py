@@ -256,8 +256,12 @@ def describer(home):
     (home / "captions.txt").write_text("\n".join(CAPTIONS.values()))
     (home / "describer.toml").write_text(f"""
         base = '{smolvlm(home / "smolvlm")}'
-        tiles = {{ kind = "tile-features", pictures = "colours", names = "names.txt", captions = ["captions.txt"] }}
         figures = {{ kind = "figure-features", count = 2 }}
+        [tiles]
+        kind = "tile-features"
+        pictures = "colours"
+        names = "names.txt"
+        captions = ["captions.txt"]
         [adapter]
         kind = "caption-adapter"
         train = ["tiles"]

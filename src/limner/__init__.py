@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from limner.poetry.clues import Clues
     from limner.poetry.poet import Poem, Poet
     from limner.translation.translator import Translation, Translator
+    from limner.translation.wishes import Decision
 
 __version__ = "0.1.0"
 __all__ = [
     "Clues",
+    "Decision",
     "Describer",
     "Description",
     "InputError",
@@ -36,6 +38,7 @@ _HOMES = {
     "poetry.clues": ("Clues",),
     "poetry.poet": ("Poem", "Poet"),
     "translation.translator": ("Translation", "Translator"),
+    "translation.wishes": ("Decision",),
 }
 
 

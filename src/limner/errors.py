@@ -1,7 +1,9 @@
 """The failures a user can cause and mend. Each message is one line that names the cause."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from typing import Any
 
 
 class LimnerError(Exception):
@@ -31,3 +33,14 @@ def one_line(error: BaseException) -> str:
     """A library's complaint, fit to end a message of ours."""
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0]
+
+
+def install_hint(extra: str) -> str:
+    return f'in Limner\'s folder, run: pip install ".[{extra}]"'
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UsageError(f"{purpose} needs the {extra} extra; {install_hint(extra)}") from error

@@ -1,21 +1,21 @@
 from argparse import Namespace
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
-from limner.cli.output import for_each_photo
-from limner.description.describer import Describer, Description
+from limner.cli.output import printable
+from limner.cli.photos import has_several, run_job
 from limner.errors import UsageError
+from limner.library.work import Descriptions
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.sources and (len(arguments.paths) > 1 or Path(arguments.paths[0]).is_dir()):
+    if arguments.sources and has_several(arguments):
         raise UsageError("--from describes one photo, so name just one")
-    describer = Describer(arguments.model)
-    langs = list(dict.fromkeys(arguments.lang.split(",")))
+    work = Descriptions(arguments.model, tuple(arguments.lang.split(",")), tuple(arguments.sources))
 
-    def layout(description: Description, name: str | None) -> str:
-        return "\t".join(filter(None, [name, description.lang if len(langs) > 1 else None, description.text]))
+    def layout(description: Mapping[str, Any], name: str | None) -> str:
+        lang = description["lang"] if len(work.langs) > 1 else None
+        text = printable(" ".join(description["text"].split()))  # a person's caption may hold anything
+        return "\t".join(filter(None, [name, lang, text]))
 
-    def work(photo: str) -> list[Description]:
-        return describer.describe_in(photo, langs, sources=arguments.sources)
-
-    return for_each_photo(arguments.paths, arguments.json, work, layout)
+    return run_job(arguments, work, layout, [])

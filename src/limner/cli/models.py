@@ -4,7 +4,7 @@ from argparse import Namespace
 from limner.errors import UsageError, suggestion
 from limner.runtime import store
 from limner.runtime.bases import DOWNLOAD_MB, cache_folder
-from limner.runtime.catalogue import built_in
+from limner.runtime.catalogue import OTHER_TRANSLATORS, built_in
 
 log = logging.getLogger(__name__)
 
@@ -14,7 +14,8 @@ def run(arguments: Namespace) -> int:
     builds = {build.name: build for each in commands.values() for build in each}
     groups = {name: [name] for name in [*builds, store.DOWNLOADS]}
     groups |= {command: [build.name for build in each] for command, each in commands.items()}
-    groups["all"] = [*builds, store.DOWNLOADS]
+    groups[OTHER_TRANSLATORS] = [OTHER_TRANSLATORS]
+    groups["all"] = [*builds, OTHER_TRANSLATORS, store.DOWNLOADS]
     if arguments.action == "remove" and not arguments.names:
         raise UsageError(f"name what to remove: {', '.join(groups)}")
     for name in set(arguments.names) - groups.keys():
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> int:
             store.prepare(builds[name])
     if arguments.action != "remove":
         log.info("Cache: %s", cache_folder())
-        row = "{:<13} {:<10} {:<12} {:>8} {:>9}  {}".format
+        row = "{:<15} {:<10} {:<12} {:>8} {:>9}  {}".format
         print(row("NAME", "COMMAND", "STATE", "ON DISK", "DOWNLOAD", "BASE"))
         for name in names:
             size = f"{sum(map(store.size_of, store.stored(name))) / 1e6:.0f} MB"
@@ -45,6 +46,8 @@ def run(arguments: Namespace) -> int:
                         build.base.partition("@")[0],
                     )
                 )
-            else:
+            elif name == store.DOWNLOADS:
                 print(row(name, "-", "-", size, "-", "(needed only to prepare and to train)"))
+            elif store.stored(name):
+                print(row(name, "translate", "-", size, "-", "(checkpoints given with --model)"))
     return 0

@@ -23,6 +23,9 @@ def build_parser() -> argparse.ArgumentParser:
     repeated: dict[str, Any] = {"action": "append", "default": []}
 
     poem = command("poem", "write a poem for each photo")
+    poem.add_argument("--form", choices=("free", "haiku", "couplet", "quatrain"), help="(default: free)")
+    poem.add_argument("--width", type=int, metavar="N", help="at most N characters a line, as for a receipt")
+    poem.add_argument("--card", action="store_true", help="set photo and poem as a picture, PHOTO.card.jpg")
     poem.add_argument("--lines", type=int, metavar="N", help="2 to 10 (default: 4 to 6)")
     poem.add_argument("--mood", metavar="WORD", help="instead of the mood seen in the photo")
     poem.add_argument(
@@ -65,6 +68,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     for each in (poem, describe):
         each.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder of them")
+        _add_keeping(each)
     checkpoints = {poem: "", describe: ", or a SmolVLM", translate: ", or a Marian, NLLB or T5"}
     for each, kinds in checkpoints.items():
         others = kinds and f"{kinds} checkpoint by folder or hub name"
@@ -83,7 +87,63 @@ def build_parser() -> argparse.ArgumentParser:
         "--set", dest="overrides", metavar="KEY=VALUE", help="change a setting; repeatable", **repeated
     )
 
+    serve = command("serve", "serve the web page and its HTTP interface")
+    _add_address(serve)
+    _add_study(command("study", "run a study with your own raters"))
+
     models = command("models", "list, prepare or remove the cached models")
     models.add_argument("action", nargs="?", choices=("list", "prepare", "remove"), default="list")
     models.add_argument("names", nargs="*", metavar="NAME", help="a model or a command from the list, or all")
     return parser
+
+
+def _add_keeping(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("keeping the results")
+    group.add_argument(
+        "--write",
+        action="append",
+        default=[],
+        choices=("txt", "xmp", "embed"),
+        help="beside each photo, or (embed) inside it; repeatable",
+    )
+    group.add_argument("--output", type=Path, metavar="FILE", help="all results in one .jsonl or .csv file")
+    group.add_argument("--refresh", action="store_true", help="redo what Limner wrote, unless it was edited")
+    group.add_argument("--overwrite", action="store_true", help="also replace what a person wrote")
+    group.add_argument("--dry-run", action="store_true", help="count the changes, and make none")
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", help="send the photos to this Dask scheduler's workers"
+    )
+
+
+def _add_address(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="any but loopback needs a token (default: 127.0.0.1)"
+    )
+    parser.add_argument(
+        "--port", type=int, default=8750, metavar="N", help="0 for any free one (default: 8750)"
+    )
+    parser.add_argument("--token", help="the secret that clients must send (default: $LIMNER_TOKEN)")
+
+
+def _add_study(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    create = actions.add_parser("create", help="lay out a study")
+    serve = actions.add_parser("serve", help="let raters answer")
+    report = actions.add_parser("report", help="print the tables")
+    for each in (create, serve, report):
+        each.add_argument("study", type=Path, metavar="STUDY", help="its SQLite file")
+    create.add_argument("--task", required=True, choices=("relevance", "compare", "turing", "describe"))
+    create.add_argument(
+        "--items",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="JSON Lines or CSV with image, system and text",
+    )
+    create.add_argument("--raters", type=int, default=3, metavar="N", help="for each item (default: 3)")
+    create.add_argument("--experts", type=int, metavar="N", help="turing: experts besides (default: 1)")
+    create.add_argument("--per-rater", type=int, metavar="N", help="the most items that one rater is given")
+    create.add_argument("--lang", choices=("de", "fr"), help="describe: what raters write in (default: de)")
+    create.add_argument("--seed", type=int, default=1, metavar="N")
+    _add_address(serve)
+    report.add_argument("--csv", type=Path, metavar="FILE", help="also write every answer here")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from limner.cli.output import Output, printable
-from limner.cli.streaming import as_they_come
 from limner.data.sources import Source, plain_sources, read_sources
 from limner.data.text import decode_lines
+from limner.runtime.streaming import as_they_come
 from limner.translation.translator import BEAM, Translation, Translator
 
 log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from limner.data.tables import DELIMITERS, Row, cells_of, read_rows, read_table
-from limner.data.text import parse_record, read_lines
+from limner.data.tables import DELIMITERS, Row, cells_of, is_json_lines, read_records, read_rows, read_table
+from limner.data.text import read_lines
 from limner.errors import InputError
 
 MAX_ENTRIES = 200_000
@@ -37,13 +37,8 @@ def read_glossary(path: Path, language: str) -> dict[str, str]:
 
 
 def _rows(path: Path) -> Iterator[Row]:
-    if path.suffix.lower() in (".jsonl", ".ndjson"):
-        lines = ((f"{path}, line {number}", line) for number, line in enumerate(read_lines(path), 1))
-        return (
-            Row(place, {key: str(value or "").strip() for key, value in parse_record(line, place).items()})
-            for place, line in lines
-            if line.strip()
-        )
+    if is_json_lines(path):
+        return read_records(path, _SOURCE)
     top = [line for line in itertools.islice(read_lines(path), 50) if line.strip()]
     # One known name is not enough for a header: "source" and "term" are also words to translate.
     targets = {*_TARGET, *itertools.chain(*_LANGUAGES.values())}

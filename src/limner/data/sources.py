@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from limner.data.tables import read_table
+from limner.data.tables import is_json_lines, read_table
 from limner.data.text import parse_record, read_lines
 from limner.errors import InputError
 
@@ -23,10 +23,9 @@ def plain_sources(lines: Iterable[str], name: str) -> Iterator[Source]:
 
 
 def read_sources(path: Path) -> Iterator[Source]:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".jsonl", ".ndjson", ".json"):
+    if is_json_lines(path):
         return _json_sources(path)
-    if suffix in (".csv", ".tsv", ".tab"):
+    if Path(path.name.lower().removesuffix(".gz")).suffix in (".csv", ".tsv", ".tab"):
         return _table_sources(path)
     return plain_sources(read_lines(path), str(path))
 

@@ -6,15 +6,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from limner.data.text import read_lines
+from limner.data.text import parse_record, read_lines
 from limner.errors import InputError
 
 _HEADER_WITHIN = 50  # lines
 DELIMITERS = (",", ";", "\t", "|")
-
-
-class NoHeaderError(InputError):
-    """No line near the top names the column that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +18,23 @@ class Row:
     place: str
     cells: dict[str, str] = field(default_factory=dict)  # by the header's names, in lower case
     error: str | None = None
+
+
+def is_json_lines(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in (".jsonl", ".ndjson", ".json")
+
+
+def read_records(path: Path, key: Collection[str]) -> Iterator[Row]:
+    """A table's rows, or the objects of a JSON Lines file with their values as text."""
+    if not is_json_lines(path):
+        yield from read_table(path, key)
+        return
+    for number, line in enumerate(read_lines(path), 1):
+        if line.strip():
+            record = parse_record(line, place := f"{path}, line {number}")
+            yield Row(
+                place, {name: "" if value is None else str(value).strip() for name, value in record.items()}
+            )
 
 
 def read_table(path: Path, key: Collection[str]) -> Iterator[Row]:
@@ -87,4 +100,4 @@ def _find_header(lines: Iterator[str], path: Path, key: Collection[str]) -> tupl
                     raise InputError(f"{path} has more than one column named {name}")
             # With one column there is no separator, and a comma is just part of the text.
             return number, delimiter if len(readings[delimiter]) > 1 else "\t", readings[delimiter]
-    raise NoHeaderError(f"{path} has no column named {next(iter(key))}")
+    raise InputError(f"{path} has no column named {next(iter(key))}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 _RECALL = 0.2  # its weight beside precision: a detail that nobody else saw costs more than one left out
 _STEM = 6  # letters
@@ -21,4 +22,4 @@ def most_agreed(candidates: Sequence[str], witness: str) -> str:
 
 def _grams(text: str) -> set[tuple[str, ...]]:
     stems = [word[:_STEM] for word in re.findall(r"\w+", text.lower())]
-    return {(stem,) for stem in stems} | set(zip(stems, stems[1:], strict=False))
+    return {(stem,) for stem in stems} | set(pairwise(stems))

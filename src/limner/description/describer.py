@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 LANGUAGES = ("en", *catalogue.TARGETS)
 MAX_SOURCES = 100
-_READ_AT = 768
+READ_AT = 768
+BATCH = 4
 Sources = str | Sequence[str]
 
 
@@ -38,16 +39,34 @@ class Description:
     image: str | None = None
 
 
-def caption(decoder: Decoder, tokenizer: "Tokenizer", picture: Floats) -> str:
-    """`picture` is the picture encoder's output, [image tokens, width]."""
+def captions(decoder: Decoder, tokenizer: "Tokenizer", pictures: Sequence[Floats]) -> list[str | None]:
+    """`pictures` are encoded, each [image tokens, width]. None where no sentence comes to an end."""
     before, after = (decoder.embed(tokenizer.encode(text).ids) for text in (BEFORE, AFTER))
+    texts: list[str | None] = [None] * len(pictures)
     # A word shows what it is only when it ends, so the vetoes on words wait for a sentence that needs them.
     for wary in (False, True):
-        rules = SentenceRules(tokenizer, tokenizer.encode(END).ids[0], wary=wary)
-        for written in sample(decoder, np.concatenate([before, picture, after]), rules):
-            if not needs_wariness(text := rules.text(written.tokens)):
-                return text
-    raise InputError("the model found no complete sentence for this picture")
+        if waiting := [number for number, text in enumerate(texts) if text is None]:
+            rules = SentenceRules(tokenizer, tokenizer.encode(END).ids[0], wary=wary)
+            prompts = np.stack([np.concatenate([before, pictures[number], after]) for number in waiting])
+            for written in sample(decoder, prompts, rules):
+                if not needs_wariness(text := rules.text(written.tokens)):
+                    texts[waiting[written.prompt]] = text
+    return texts
+
+
+def check_request(langs: Sequence[str], sources: Sources) -> tuple[list[str], list[str]]:
+    """Both, tidied."""
+    langs = [lang.strip().lower() for lang in langs]
+    for lang in set(langs) - set(LANGUAGES):
+        raise UsageError(f"cannot describe in {lang!r}; the languages are {', '.join(LANGUAGES)}")
+    given = [" ".join(text.split()) for text in ([sources] if isinstance(sources, str) else sources)]
+    if given and (not all(given) or len(given) > MAX_SOURCES):
+        raise UsageError(f"give 1 to {MAX_SOURCES} descriptions to start from, and no empty one")
+    if given and set(langs) == {"en"}:
+        raise UsageError(
+            f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which"
+        )
+    return langs, given
 
 
 class Describer:
@@ -68,45 +87,66 @@ class Describer:
     ) -> Description | list[Description]:
         """With `sources`, English descriptions of the picture, the result is made from them."""
         if isinstance(image, list | tuple):
-            return [self.describe(each, lang, sources=sources) for each in image]
+            return self._describe(image, [lang], sources)
         return self.describe_in(image, [lang], sources=sources)[0]
 
     def describe_in(
         self, image: Picture, langs: Sequence[str], *, sources: Sources = ()
     ) -> list[Description]:
         """One description for each language, from one look at the picture."""
-        langs = [lang.strip().lower() for lang in langs]
-        for lang in set(langs) - set(LANGUAGES):
-            raise UsageError(f"cannot describe in {lang!r}; the languages are {', '.join(LANGUAGES)}")
-        given = [" ".join(text.split()) for text in ([sources] if isinstance(sources, str) else sources)]
-        if given and (not all(given) or len(given) > MAX_SOURCES):
-            raise UsageError(f"give 1 to {MAX_SOURCES} descriptions to start from, and no empty one")
-        if given and set(langs) == {"en"}:
-            raise UsageError(
-                f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which"
-            )
-        picture = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
-        english = given if len(given) == 1 else [*given, self._caption(picture)]
-        texts = (self._translate(english, lang, picture) for lang in langs)
-        chosen = (most_agreed(each[:-1], each[-1]) if len(each) > 1 else each[0] for each in texts)
-        return [
-            Description(text, lang, picture_name(image)) for text, lang in zip(chosen, langs, strict=True)
-        ]
+        return self._describe([image], langs, sources)
 
-    def _caption(self, picture: Image.Image) -> str:
-        eye, decoder = self._models
-        return caption(decoder, decoder.tokenizer, eye(picture))
+    def describe_each(
+        self, pictures: Sequence[Image.Image], langs: Sequence[Sequence[str]], sources: Sequence[str] = ()
+    ) -> list[dict[str, str] | InputError]:
+        """Decoded pictures as one batch, each in its own languages. A failure gives its error instead."""
+        own: dict[int, str | None] = {}
+        if len(sources) != 1 and (looked_at := [number for number, each in enumerate(langs) if each]):
+            eye, decoder = self._models
+            texts = captions(decoder, decoder.tokenizer, [eye(pictures[number]) for number in looked_at])
+            own = dict(zip(looked_at, texts, strict=True))
+        results: list[dict[str, str] | InputError] = []
+        for number, picture in enumerate(pictures):
+            try:
+                if number in own and not own[number]:
+                    raise InputError("the model found no complete sentence for this picture")
+                english = [*sources, *filter(None, [own.get(number)])]
+                results.append({lang: self._choose(english, lang, picture) for lang in langs[number]})
+            except InputError as error:
+                results.append(error)
+        return results
+
+    def translator(self, lang: str) -> "Translator":
+        from limner.translation.translator import Translator  # English alone does not need CTranslate2
+
+        if lang not in self._translators:
+            self._translators[lang] = Translator(lang)
+        return self._translators[lang]
+
+    def _describe(
+        self, images: Sequence[Picture], langs: Sequence[str], sources: Sources
+    ) -> list[Description]:
+        langs, given = check_request(langs, sources)
+        descriptions = []
+        for start in range(0, len(images), BATCH):
+            batch = images[start : start + BATCH]
+            pictures = [read_picture(each, READ_AT) for each in batch]  # first: a bad file starts no download
+            for image, texts in zip(
+                batch, self.describe_each(pictures, [langs] * len(batch), given), strict=True
+            ):
+                if isinstance(texts, InputError):
+                    raise texts
+                descriptions += [Description(texts[lang], lang, picture_name(image)) for lang in langs]
+        return descriptions
+
+    def _choose(self, english: list[str], lang: str, picture: Image.Image) -> str:
+        """The last of several sentences is the describer's own."""
+        texts = (
+            english if lang == "en" else [t.text for t in self.translator(lang).translate(english, picture)]
+        )
+        return most_agreed(texts[:-1], texts[-1]) if len(texts) > 1 else texts[0]
 
     @cached_property
     def _models(self) -> tuple[ImageEncoder, OnnxDecoder]:
         folder = prepare(self._build)
         return ImageEncoder(folder), OnnxDecoder(folder)
-
-    def _translate(self, english: list[str], lang: str, picture: Image.Image) -> list[str]:
-        if lang == "en":
-            return english
-        from limner.translation.translator import Translator  # English alone does not need CTranslate2
-
-        if lang not in self._translators:
-            self._translators[lang] = Translator(lang)
-        return [each.text for each in self._translators[lang].translate(english, picture)]

@@ -38,10 +38,8 @@ class TorchDecoder:
         table = self._model.get_input_embeddings().weight.detach()
         return np.asarray(table[list(tokens)].float().cpu(), np.float32)
 
-    def start(self, prompt: Floats, room: int) -> tuple[Floats, Cache]:
-        return self._forward(
-            inputs_embeds=torch.tensor(prompt[None]).to(self._model.device, self._model.dtype)
-        )
+    def start(self, prompts: Floats, room: int) -> tuple[Floats, Cache]:
+        return self._forward(inputs_embeds=torch.tensor(prompts).to(self._model.device, self._model.dtype))
 
     def step(self, state: Cache, tokens: NDArray[np.int64]) -> tuple[Floats, Cache]:
         return self._forward(input_ids=torch.tensor(tokens[:, None]).to(self._model.device), cache=state)

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pillow_heif
@@ -9,6 +11,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from limner.errors import InputError, one_line
 from limner.photos.colour import to_srgb
+from limner.photos.raw import raw_preview
+from limner.photos.walking import is_raw
 
 Picture = str | os.PathLike[str] | bytes | Image.Image
 MAX_PIXELS = 250_000_000
@@ -24,25 +28,44 @@ def picture_name(picture: Picture) -> str | None:
     return os.fspath(picture) if isinstance(picture, str | os.PathLike) else None
 
 
-def read_picture(picture: Picture, side: int | None = None) -> Image.Image:
-    """An RGB image. With `side`, a large one may be reduced, but no edge to less than that."""
+def read_picture(picture: Picture, side: int | None = None, *, name: str | None = None) -> Image.Image:
+    """An RGB image. With `side`, a large one may be reduced, but no edge to less than that.
+
+    `name` is the file that some bytes came from: only its ending tells a RAW file from a TIFF.
+    """
     if not isinstance(picture, str | os.PathLike | bytes | Image.Image):
         raise TypeError(f"an image is a path, bytes or a PIL image, not {type(picture).__name__}")
-    name = picture_name(picture) or "the image"
-    try:
+    name = name or picture_name(picture) or "the image"
+    with unreadable(name):
         if isinstance(picture, Image.Image):
             _check_size(picture)
             return to_srgb(ImageOps.exif_transpose(picture), side)
         with io.BytesIO(picture) if isinstance(picture, bytes) else Path(picture).open("rb") as file:
             if not file.read(1):
                 raise ValueError("the file is empty")
-            image = Image.open(file, formats=FORMATS)
+            file.seek(0)
+            image = raw_preview(file) if is_raw(name) else Image.open(file, formats=FORMATS)
             _check_size(image)
             if side and image.format in ("JPEG", "MPO"):
                 image.draft(None, (side, side))
             _scale_colour_key(image)
             ImageOps.exif_transpose(image, in_place=True)
             return to_srgb(image, side)
+
+
+def small_jpeg(picture: Image.Image, longest: int) -> bytes:
+    """For a screen, and without metadata."""
+    saved, small = io.BytesIO(), picture.copy()
+    small.thumbnail((longest, longest))
+    small.save(saved, "JPEG", quality=88)
+    return saved.getvalue()
+
+
+@contextmanager
+def unreadable(name: str) -> Iterator[None]:
+    """Turns whatever goes wrong in reading a picture into a message."""
+    try:
+        yield
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image, or a damaged one") from error
     except Image.DecompressionBombError as error:

@@ -12,7 +12,7 @@ from limner.photos.reading import Picture, picture_name, read_picture
 from limner.poetry.clues import Clues, Vocabulary
 from limner.poetry.phrases import KnownPhrases
 from limner.poetry.ranking import merit
-from limner.poetry.request import Request
+from limner.poetry.request import Brief, Request
 from limner.poetry.writer import Draft, Writer
 from limner.runtime import catalogue, runs
 from limner.runtime.encoders import ImageEncoder, TextEncoder
@@ -23,7 +23,7 @@ from limner.runtime.tensors import Floats
 CANDIDATES = 6
 MAX_CANDIDATES = 32
 MAX_COUNT = 100
-_READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
+READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,30 @@ class Poem:
 
 class Options(TypedDict, total=False):
     clues: Clues | list[Clues] | None
+    form: str
     lines: int | None
+    width: int | None
     mood: str | None
     including: str | Sequence[str]
     avoid: str | Sequence[str]
     about: str | None
     candidates: int
     seed: int | None
+
+
+def check_options(count: int, options: Options) -> Request:
+    for name, value, limit in (
+        ("count", count, MAX_COUNT),
+        ("candidates", options.get("candidates", CANDIDATES), MAX_CANDIDATES),
+    ):
+        if value not in range(1, limit + 1):
+            raise UsageError(f"{name} must be 1 to {limit}, not {value}")
+    if (options.get("seed") or 0) < 0:
+        raise UsageError(f"a seed is 0 or more, not {options['seed']}")
+    rest: dict[str, Any] = {
+        key: each for key, each in options.items() if key not in ("clues", "candidates", "seed")
+    }
+    return Request(**rest)
 
 
 class Poet:
@@ -58,7 +75,7 @@ class Poet:
     def clues(self, image: Picture | list[Picture]) -> Clues | list[Clues]:
         if isinstance(image, list | tuple):
             return [self.clues(each) for each in image]
-        photo = read_picture(image, _READ_AT)
+        photo = read_picture(image, READ_AT)
         return self._vocabulary.clues(self._eye(photo))
 
     @overload
@@ -74,8 +91,7 @@ class Poet:
     ) -> Poem | list[Poem]:
         """A poem for each image; with `count`, that many, from the seeds `seed`, `seed + 1` and so on."""
         images = image if isinstance(image, list | tuple) else [image]
-        rest: dict[str, Any] = dict(options)
-        clues = rest.pop("clues", None)
+        clues: Any = options.get("clues")
         if not isinstance(clues, list):
             clues = [clues] * len(images)
         elif len(clues) != len(images):
@@ -83,50 +99,34 @@ class Poet:
         poems = [
             poem
             for each, given in zip(images, clues, strict=True)
-            for poem in self._write(each, 1 if count is None else count, clues=given, **rest)
+            for poem in self._write(each, 1 if count is None else count, given, options)
         ]
         return poems if images is image or count else poems[0]
 
-    def _write(
-        self,
-        image: Picture,
-        count: int,
-        *,
-        clues: Clues | None,
-        lines: int | None = None,
-        mood: str | None = None,
-        including: str | Sequence[str] = (),
-        avoid: str | Sequence[str] = (),
-        about: str | None = None,
-        candidates: int = CANDIDATES,
-        seed: int | None = None,
-    ) -> list[Poem]:
-        request = Request(lines, mood, including, avoid, about)
-        for name, value, limit in (("count", count, MAX_COUNT), ("candidates", candidates, MAX_CANDIDATES)):
-            if value not in range(1, limit + 1):
-                raise UsageError(f"{name} must be 1 to {limit}, not {value}")
-        if seed is None:
-            seed = secrets.randbelow(10**6)
-        elif seed < 0:
-            raise UsageError(f"a seed is 0 or more, not {seed}")
-
-        photo = read_picture(image, _READ_AT)  # first, so that a bad file starts no download
+    def _write(self, image: Picture, count: int, clues: Clues | None, options: Options) -> list[Poem]:
+        request = check_options(count, options)
+        candidates, seed = options.get("candidates", CANDIDATES), options.get("seed")
+        seed = secrets.randbelow(10**6) if seed is None else seed
+        photo = read_picture(image, READ_AT)  # first, so that a bad file starts no download
         writer = self._writer
         picture = self._eye(photo)
         clues = clues or self._vocabulary.clues(picture)
         poems = []
         for each in range(seed, seed + count):
             brief = request.brief(clues, each)
-            best = self._choose(writer.result().drafts(brief, candidates, each), picture)
+            best = self._choose(writer.result().drafts(brief, candidates, each), picture, brief)
             poems.append(Poem(best.text, brief.clues, each, picture_name(image)))
         return poems
 
-    def _choose(self, drafts: list[Draft], picture: Floats) -> Draft:
+    def _choose(self, drafts: list[Draft], picture: Floats, brief: Brief) -> Draft:
         if len(drafts) == 1:
             return drafts[0]
+        shaped = bool(brief.form or brief.width)
         return max(
             drafts,
-            key=lambda draft: merit(draft.text, draft.log_chances, float(self._reader(draft.text) @ picture)),
+            key=lambda each: merit(
+                each.text, each.log_chances, float(self._reader(each.text) @ picture), shaped
+            ),
         )
 
     @cached_property

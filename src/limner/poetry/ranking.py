@@ -10,6 +10,7 @@ from limner.poetry.words import content_words, stem, words
 
 _RELEVANCE = 6.0  # nats of fluency that a whole unit of SigLIP cosine is worth
 _FAULT = 0.15
+_STRAIN = 0.3
 
 
 def faults(text: str) -> int:
@@ -22,6 +23,11 @@ def faults(text: str) -> int:
     return repeats + 3 * circular + max(0, len(similes) - 1)
 
 
-def merit(text: str, log_chances: Sequence[float], relevance: float) -> float:
-    """`relevance` is the poem's SigLIP cosine with the picture."""
-    return float(np.mean(log_chances)) + _RELEVANCE * relevance - _FAULT * faults(text)
+def merit(text: str, log_chances: Sequence[float], relevance: float, shaped: bool = False) -> float:
+    """`relevance` is the poem's SigLIP cosine with the picture.
+
+    In a `shaped` poem, sense breaks where a rhyme or a line's end was forced, so its least likely
+    tokens count again.
+    """
+    strain = _STRAIN * float(np.mean(sorted(log_chances)[:2])) if shaped else 0
+    return float(np.mean(log_chances)) + strain + _RELEVANCE * relevance - _FAULT * faults(text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from limner.errors import UsageError
 from limner.poetry.clues import Clues
+from limner.poetry.forms import FORMS, Form
 from limner.poetry.prompt import MAX_LINES, MIN_LINES, poem_prompt
 from limner.poetry.words import FUNCTION_WORDS, content_words, mentions, stem, words
 from limner.runtime.decency import blocked_word
@@ -13,6 +14,7 @@ from limner.runtime.decency import blocked_word
 MAX_CHARACTERS = 80
 MAX_INCLUDED = 5
 MAX_AVOIDED = 100
+MIN_WIDTH = 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Brief:
     subject: str | None  # to be named in any number
     avoid: tuple[str, ...]  # as typed
     avoided: re.Pattern[str] | None  # the same in all their forms
+    form: Form | None = None
+    width: int | None = None  # characters a line
 
 
 class Request:
@@ -34,7 +38,18 @@ class Request:
         including: str | Sequence[str] = (),
         avoid: str | Sequence[str] = (),
         about: str | None = None,
+        form: str = "free",
+        width: int | None = None,
     ) -> None:
+        if form not in FORMS:
+            raise UsageError(f"there is no form {form!r}; the forms are {', '.join(FORMS)}")
+        self._form, self._width = FORMS[form], width
+        if self._form:
+            if lines not in (None, self._form.lines):
+                raise UsageError(f"a {form} has {self._form.lines} lines, not {lines}")
+            lines = self._form.lines
+        if width is not None and width < (narrowest := self._form.narrowest if self._form else MIN_WIDTH):
+            raise UsageError(f"the width must be at least {narrowest}, not {width}")
         if lines is not None and lines not in range(MIN_LINES, MAX_LINES + 1):
             raise UsageError(f"a poem has {MIN_LINES} to {MAX_LINES} lines, not {lines}")
         self._lines = lines
@@ -46,6 +61,9 @@ class Request:
             if word := blocked_word(asked):
                 raise UsageError(f"Limner does not write the word {word!r}")
         self._required = (*self._including, *_key_words(self._about or ""))
+        for phrase in self._required:
+            if width and len(phrase) > width - 2:
+                raise UsageError(f"{phrase!r} does not fit a line of {width} characters")
         for word in avoid:
             if any(mentions(each, word) for each in self._required):
                 raise UsageError(f"{word!r} is both asked for and to be avoided")
@@ -59,9 +77,12 @@ class Request:
         scene = clues.scene if clues.scene and self._may_name(clues.scene) else None
         used = Clues(objects, scene, self._mood or clues.mood)
         subject = words(usable[0])[-1] if usable and not self._about else None
-        lines = self._lines or max((4, 5, 4, 5, 6)[seed % 5], len(self._required) + 2)
+        narrow = self._width is not None and self._width < 28  # then the same words need more lines
+        lines = self._lines or max((4, 5, 4, 5, 6)[seed % 5] + 2 * narrow, len(self._required) + 2)
         prompt = poem_prompt(used.objects, used.scene, used.mood, self._about, self._including)
-        return Brief(prompt, used, lines, self._required, subject, self._avoid, self._avoided)
+        return Brief(
+            prompt, used, lines, self._required, subject, self._avoid, self._avoided, self._form, self._width
+        )
 
     def _may_name(self, clue: str) -> bool:
         avoided = self._avoided and self._avoided.search(clue)

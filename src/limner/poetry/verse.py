@@ -6,6 +6,7 @@ from tokenizers import Tokenizer
 
 from limner.poetry.prompt import countdown
 from limner.poetry.request import Brief
+from limner.poetry.shape import Shape
 from limner.poetry.words import FUNCTION_WORDS, mentions, words
 from limner.runtime.sampling import Rules
 from limner.runtime.tensors import Floats
@@ -16,6 +17,25 @@ _MAX_WORDS_A_LINE = 13
 _REPEAT_PENALTY = 2.5
 _HEAD_START = 1.5
 _NEVER_LAST = frozenset(("a", "an", "the", "my", "your", "our", "their", "its", "and", "of"))
+_DANGLING = _NEVER_LAST | {
+    "in",
+    "on",
+    "at",
+    "to",
+    "with",
+    "from",
+    "for",
+    "like",
+    "as",
+    "into",
+    "is",
+    "are",
+    "or",
+    "but",
+    "his",
+    "her",
+    "i",
+}
 
 
 class VerseRules(Rules):
@@ -35,6 +55,9 @@ class VerseRules(Rules):
             for spelling in self._spell(word.lower())
             if " " not in word and tokenizer.decode(spelling[:1]).strip().lower() not in FUNCTION_WORDS
         } - self._given_tokens
+        given = {word for phrase, _ in self._wanted for word in words(phrase)}
+        self.shape = Shape(tokenizer, brief.form, brief.width, given)
+        self._stop, self._comma = (self._encode(mark)[0] for mark in ".,")
         super().__init__(end, brief.lines * _TOKENS_A_LINE + len(self._given_tokens))
 
     def opening(self) -> list[int]:
@@ -53,6 +76,12 @@ class VerseRules(Rules):
             if piece.startswith(" ") and len(piece) > 3 and piece[1:].lower() not in FUNCTION_WORDS:
                 logits[token] -= _REPEAT_PENALTY
         text = self.text(tokens)
+        rhymes, urge = self.shape.urge_to_rhyme(text)
+        logits[rhymes] += urge
+        endings = (
+            [self._newline, self._comma, self._stop] if self._to_come(tokens) else [self._stop, self.end]
+        )
+        logits[endings] += self.shape.urge_to_end(text)
         progress = 1 - self._to_come(tokens) / self._brief.lines
         for phrase in self._missing(text):
             lower, capital = self._spellings[phrase]
@@ -74,6 +103,7 @@ class VerseRules(Rules):
                 and len(line) > 1
                 and _starts_sentence(text)
                 and not self._missing(text)
+                and self.shape.may_end(text)
             )
         if token == self._newline:
             return (
@@ -81,6 +111,7 @@ class VerseRules(Rules):
                 and len(line) > 1
                 and line[-1] not in _NEVER_LAST
                 and text[-1] != "-"
+                and self.shape.may_end(text)
             )
         piece = self._tokenizer.decode([token])
         if token in self._false_starts or (token not in self._given_tokens and not _PIECE.fullmatch(piece)):
@@ -91,11 +122,26 @@ class VerseRules(Rules):
         elif not line or (text[-1] in "-,.;:?!" and not (text[-1] == "-" and piece.isalpha())):
             return token in self._given_tokens and bool(line)
         longer = self.text([*tokens, token])
+        if piece.startswith(" ") and piece[1:].isalpha():
+            if not self.shape.may_start_word(text, longer, piece[1:].lower() in _DANGLING):
+                return False
+        elif piece in "-,.;:?!" and not self._may_punctuate(tokens, text, piece):
+            return False
         # A veto inside a word would only get it misspelt; the writer drops such a draft instead.
         if piece.startswith(" ") and self._brief.avoided and self._brief.avoided.search(longer):
             return False
         found = words(longer)
         return not _echoes(found) and not _is_simile_for(self._brief.subject, found)
+
+    def _may_punctuate(self, tokens: list[int], text: str, mark: str) -> bool:
+        """In a line of fixed length, the poem's last mark has to be the one that ends it."""
+        if not (self._brief.form or self._brief.width):
+            return True
+        if mark == "-" or not self.shape.may_pause(text):
+            return False
+        if self._to_come(tokens):
+            return True
+        return self.shape.may_end(text) if mark in ".?!" else not self.shape.urge_to_end(text)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)

@@ -33,17 +33,21 @@ class Writer:
         """Those of the candidates that are fit to show. If none is, it tries again."""
         for attempt, insistence in enumerate(_INSISTENCE):
             rules = VerseRules(self.tokenizer, self.end, brief, insistence)
+            rows = max(candidates, 4) if attempt else candidates
+            rows *= 3 if brief.form else 2 if brief.width else 1  # most of these come to a dead end
             samples = sample(
                 self.decoder,
-                self.decoder.embed(rules.opening()),
+                self.decoder.embed(rules.opening())[None],
                 rules,
-                rows=max(candidates, 4) if attempt else candidates,
+                rows=rows,
                 temperature=_TEMPERATURE,
                 min_p=_MIN_P,
                 seed=[seed, attempt],
             )
             drafts = [Draft(rules.text(each.tokens), each.log_chances) for each in samples]
-            if fit := [draft for draft in drafts if self._is_fit(draft.text, brief)]:
+            if fit := [
+                draft for draft in drafts if self._is_fit(draft.text, brief) and rules.shape.holds(draft.text)
+            ]:
                 return fit
         raise InputError("no poem came out whole; ask for more lines, or fewer words to include or avoid")
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,11 +29,18 @@ def flush(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a place to write to; it becomes `path` in one step, or not at all."""
-    partial = path.with_name(f".{path.name}.partial")
+    """Yield a place to write to; it becomes `path` in one step, or not at all.
+
+    A link stays a link, and a file keeps its permissions and extended attributes.
+    """
+    path = path.resolve()
+    partial = path.with_name(f".{fingerprint(path.name)}.partial")
     try:
         yield partial
         flush(partial)
+        if path.exists():
+            shutil.copystat(path, partial)
+            os.utime(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

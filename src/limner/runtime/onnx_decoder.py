@@ -43,9 +43,9 @@ class OnnxDecoder:
     def embed(self, tokens: Sequence[int]) -> Floats:
         return np.asarray(self._embeddings[list(tokens)], np.float32)
 
-    def start(self, prompt: Floats, room: int) -> tuple[Floats, State]:
-        shape = len(self._slots), 1, self._heads, len(prompt) + room, self._head_width
-        return self._forward(self._bind(np.zeros(shape, np.float32), 0), prompt[None])
+    def start(self, prompts: Floats, room: int) -> tuple[Floats, State]:
+        shape = len(self._slots), len(prompts), self._heads, prompts.shape[1] + room, self._head_width
+        return self._forward(self._bind(np.zeros(shape, np.float32), 0), prompts)
 
     def step(self, state: State, tokens: NDArray[np.int64]) -> tuple[Floats, State]:
         return self._forward(state, self.embed(tokens.tolist())[:, None])

@@ -17,8 +17,8 @@ class Decoder(Protocol):
 
     def embed(self, tokens: Sequence[int]) -> Floats: ...
 
-    def start(self, prompt: Floats, room: int) -> tuple[Floats, Any]:
-        """Read one prompt [length, width], leaving room for that many steps."""
+    def start(self, prompts: Floats, room: int) -> tuple[Floats, Any]:
+        """Read prompts [rows, length, width], leaving room for that many steps."""
 
     def step(self, state: Any, tokens: NDArray[np.int64]) -> tuple[Floats, Any]: ...
 
@@ -47,13 +47,14 @@ class Rules:
 
 @dataclass
 class Sample:
+    prompt: int = 0  # which one it continues
     tokens: list[int] = field(default_factory=list)  # without the end token
     log_chances: list[float] = field(default_factory=list)  # the model's own, for each token it chose
 
 
 def sample(
     decoder: Decoder,
-    prompt: Floats,
+    prompts: Floats,
     rules: Rules,
     *,
     rows: int = 1,
@@ -61,14 +62,14 @@ def sample(
     min_p: float = 0.0,
     seed: int | Sequence[int] = 0,
 ) -> list[Sample]:
-    """Continue a prompt `rows` times, and return only the continuations that came to their own end.
+    """Continue each of the prompts [count, length, width] `rows` times; return what came to its own end.
 
     Temperature 0 is greedy. `min_p` leaves out tokens less likely than that share of the likeliest.
     """
-    generators = np.random.default_rng(seed).spawn(rows)
-    samples = [Sample() for _ in range(rows)]
-    logits, state = decoder.start(prompt, rules.max_tokens)
-    live = dict.fromkeys(range(rows), 0)  # sample -> its row in the state
+    generators = np.random.default_rng(seed).spawn(rows * len(prompts))
+    samples = [Sample(number // rows) for number in range(len(generators))]
+    logits, state = decoder.start(prompts, rules.max_tokens)
+    live = {number: each.prompt for number, each in enumerate(samples)}  # sample -> its row in the state
     ended = []
     for _ in range(rules.max_tokens):
         going = {}

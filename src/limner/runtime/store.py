@@ -47,6 +47,12 @@ class Build:
         key = fingerprint(EXPORT_FORMAT, self.exporter, str(base), stamps, self.adapter)
         return prepared_folder() / f"{self.name}-{key}"
 
+    @property
+    def label(self) -> str:
+        """Names the weights in what they wrote, without giving away where they are kept."""
+        base = Path(self.base.partition("@")[0]).name
+        return f"{base}:{fingerprint(self.adapter)[:8]}" if self.adapter else base
+
     def is_ready(self) -> bool:
         try:
             sizes = json.loads((self.folder / _MANIFEST).read_text(encoding="utf-8"))

@@ -27,11 +27,13 @@ _ADJECTIVE_ENDING = {"de": r"(?<=\w{3})e[mnrs]?$", "fr": r"(?<=\w{3})s$"}
 class Shares(Settings):
     """How often a training pair is rewritten in each way."""
 
-    rare: float = Field(0.6, ge=0, le=1)  # of rare nouns, hinted as they will be in use
-    hint: float = Field(0.1, ge=0, le=1)  # of pairs, with a common noun hinted
-    swap: float = Field(0.14, ge=0, le=1)  # with one exchanged for a noun that only the hint can supply
-    word: float = Field(0.02, ge=0, le=1)  # with some other word hinted, as a glossary may
-    slot: float = Field(0.03, ge=0, le=1)  # with a slot for a noun, or beside the sentence
+    rare: float = Field(default=0.6, ge=0, le=1)  # of rare nouns, hinted as they will be in use
+    hint: float = Field(default=0.1, ge=0, le=1)  # of pairs, with a common noun hinted
+    swap: float = Field(
+        default=0.14, ge=0, le=1
+    )  # with one exchanged for a noun that only the hint can supply
+    word: float = Field(default=0.02, ge=0, le=1)  # with some other word hinted, as a glossary may
+    slot: float = Field(default=0.03, ge=0, le=1)  # with a slot for a noun, or beside the sentence
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,12 @@ class Examples:
             return free
 
         slots = 0
-        for left, right, is_name in study.copied:
+        for here, there, is_name in study.copied:
             luck = rng.random()
             if slots < MAX_SLOTS and (luck < 0.3 or not is_name):
-                slots += change((*left, slot(slots)), (*right, slot(slots)))
+                slots += change((*here, slot(slots)), (*there, slot(slots)))
             elif luck < 0.45:
-                change((*left, hint(Term(source[slice(*left)]))))
+                change((*here, hint(Term(source[slice(*here)]))))
         shares = self._shares
         way = int(
             np.searchsorted(np.cumsum([shares.swap, shares.hint, shares.word, shares.slot]), rng.random())
@@ -107,8 +109,8 @@ class Examples:
             if way == 0 and picked and (swap := self._swap(link, rng)):
                 change((*link.source, self._hint(swap[0], rng)), (*link.target, swap[1]))
             elif way == 3 and turn == slots == 0 and link.ending is not None and rng.random() < 0.7:
-                left, right = _with_article(source, link.source), _with_article(target, link.target)
-                slots += change((*left, slot(0)), (*right, slot(0)))
+                here, there = _with_article(source, link.source), _with_article(target, link.target)
+                slots += change((*here, slot(0)), (*there, slot(0)))
             elif link.is_own_word and (
                 (way == 1 and picked) or rng.random() < shares.rare * self._is_rare(link)
             ):

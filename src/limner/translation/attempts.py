@@ -78,7 +78,7 @@ class Attempts:
             sources = [core.hinted(each if self._model.follows_hints else []) for core, each in hints.items()]
             for core, texts in zip(hints, self._model.translate(sources, beam, quick=quick), strict=True):
                 if known := [best[core], *texts] if core in best else texts:
-                    best[core] = min(known, key=lambda text: cost(core, text))  # noqa: B023
+                    best[core] = min(known, key=lambda text: cost(core, text))
 
         hints = {core: [wish for wish in core.wishes if wish.at_once] for core in cores}
         attempt(hints, self._beam, quick=True)

@@ -1,4 +1,4 @@
-"""English nouns with their senses, and each sense's German and French words. The format is in docs/translation.md."""
+"""English nouns, their senses, and their German and French words. docs/translation.md has the format."""
 
 import re
 from collections.abc import Iterator

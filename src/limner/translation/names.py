@@ -72,8 +72,7 @@ def _in_sentence(text: str, start: int, end: int) -> list[Span]:
         rest = start + len(first) + 1
         return _in_sentence(text, rest, end) if words[1] == "of" else [(rest, end)]
     if (
-        first.lower() in FUNCTION_WORDS
-        and not _is_person(words)
+        (first.lower() in FUNCTION_WORDS and not _is_person(words))
         or first.islower()
         or (opening and len(words) > 1 and _leads_in(words))
     ):
@@ -173,10 +172,12 @@ def _opens_as_name(word: str, after: str) -> bool:
 
 
 def _is_ordinary(word: str) -> bool:
-    return all(map(_is_inflected, _WORD.findall(word.lower().removesuffix("'s")))) and not _is("given", word)
+    return all(map(is_english_word, _WORD.findall(word.lower().removesuffix("'s")))) and not _is(
+        "given", word
+    )
 
 
-def _is_inflected(word: str) -> bool:
+def is_english_word(word: str) -> bool:
     stem = _ENDINGS.sub("", word)
     stems = (stem, f"{stem}e", stem[:-1] if stem[-2:-1] == stem[-1:] else stem) if len(stem) > 2 else ()
     return word in FUNCTION_WORDS or not _english().isdisjoint((word, *singulars(word), *stems))

@@ -12,27 +12,29 @@ def _set(words: str) -> frozenset[str]:
 
 _ONE = _set("a an one each every another this")
 DETERMINERS = _ONE | _set(
-    """the that these those my your his her its our their some any no several many few both all which whose
-    two three four five six seven eight nine ten"""
+    """the that these those my your his her its our their some any no several many few both all
+    which whose two three four five six seven eight nine ten"""
 )
 PREPOSITIONS = _set(
-    """about above across after against along alongside amid among amongst around as at atop before behind below
-    beneath beside between beyond by down during for from in inside into like near next of off on onto out outside
-    over past through to toward towards under underneath up upon via with within without"""
+    """about above across after against along alongside amid among amongst around as at atop before
+    behind below beneath beside between beyond by down during for from in inside into like near next
+    of off on onto out outside over past through to toward towards under underneath up upon via with
+    within without"""
 )
 _BEFORE_A_VERB = _set(
-    """i you he she it we they who someone somebody everyone nobody will would can could shall should may might must
-    do does did not don't doesn't didn't can't won't let's please never always often also then"""
+    """i you he she it we they who someone somebody everyone nobody will would can could shall
+    should may might must do does did not don't doesn't didn't can't won't let's please never always
+    often also then"""
 )
 _LINKS = _set(
-    """and or but nor so if because while when where why how what than though although is are was were be been am
-    has have had isn't aren't wasn't here there today yesterday tomorrow now again too just still very only me him
-    us them"""
+    """and or but nor so if because while when where why how what than though although is are was
+    were be been am has have had isn't aren't wasn't here there today yesterday tomorrow now again
+    too just still very only me him us them"""
 )
 FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | _BEFORE_A_VERB | _LINKS
 _DOERS = _set(
-    """man woman boy girl child kid baby person people men women children lady guy dog cat player worker group
-    couple crowd toddler family team"""
+    """man woman boy girl child kid baby person people men women children lady guy dog cat player
+    worker group couple crowd toddler family team"""
 )
 _OBJECTS = (DETERMINERS - {"that", "which", "whose", "all", "each", "every", "this"}) | _set("me him us them")
 # A preposition and a bare noun, which together mean something else.

@@ -28,7 +28,8 @@ _CODE = re.compile(
   | \$?\{{\{{?[^{{}}]{{0,60}}\}}\}}? | %(?:\(\w+\)|\d\$)?[\d.]*[sdif]\b
   | </?\w[^<>]{{0,200}}> | &\#?\w+; | `[^`]{{1,200}}`
   # credit lines
-  | (?:(?:Copyright\ )?©|Copyright(?=\ \d)|\([cC]\)(?=\ \d))\ ?(?:\d{{4}}(?:[-–]\d+)?,?\ )?{_NAMES}(?:,?\ \d{{4}})?
+  | (?:(?:Copyright\ )?©|Copyright(?=\ \d)|\([cC]\)(?=\ \d))
+    \ ?(?:\d{{4}}(?:[-–]\d+)?,?\ )?{_NAMES}(?:,?\ \d{{4}})?
   | \b(?:Photo(?:graph)?|Image|Picture|Source|(?:Photo\ |Image\ )?[Cc]redit):\ {_NAMES}(?=[.)\]]|\ ?[(,]|\s*$)
   | (?<![\w/])(?:{_NAME}\ ){{1,3}}{_NAME}\ ?/\ ?{_NAMES} | \b[A-Z]{{2,}}/{_NAMES}
   | \b{_LICENCE}

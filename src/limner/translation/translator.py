@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 from limner.data.glossaries import read_glossary
 from limner.errors import InputError, UsageError
@@ -78,7 +78,7 @@ class Translator:
     ) -> Translation | list[Translation]:
         """A list of texts takes one image for all, or one for each. Terms in `keep` come through as typed."""
         texts = [text] if isinstance(text, str) else text
-        images = image if isinstance(image, list | tuple) else [image] * len(texts)
+        images: Any = image if isinstance(image, list | tuple) else [image] * len(texts)
         if len(images) != len(texts):
             raise UsageError(f"{len(images)} images for {len(texts)} texts")
         translations = []
@@ -125,7 +125,7 @@ class Translator:
     def _assemble(
         self, lines: list[Line], outcomes: list[list[Outcome]], source: str, image: Picture | None
     ) -> Translation:
-        text, untranslated, decided = "", [], []
+        text, untranslated, decided = "", list[str](), []
         for line, parts in zip(lines, outcomes, strict=True):
             whole = join(parts)
             text += line.protected.restore(whole.text)

@@ -1,4 +1,4 @@
-"""An adapter that teaches SmolVLM's language model to write one plain sentence that claims only what is seen."""
+"""An adapter that teaches SmolVLM to write one plain sentence that claims only what is seen."""
 
 import re
 from dataclasses import dataclass

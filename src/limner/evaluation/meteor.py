@@ -1,0 +1,44 @@
+"""METEOR 1.5 (Denkowski and Lavie 2014), from the jar in pycocoevalcap."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from limner.errors import ModelError, import_extra
+
+
+class Meteor:
+    """It matches words and stems only, since the German and French paraphrase tables do not come with it."""
+
+    def __init__(self, lang: str) -> None:
+        jar = Path(import_extra("pycocoevalcap.meteor.meteor", "metrics", "METEOR").__file__).with_name(
+            "meteor-1.5.jar"
+        )
+        if not (java := shutil.which("java")):
+            raise ModelError("METEOR needs Java on the PATH")
+        self._command, self._lang = [java, "-Xmx2G", "-Dfile.encoding=UTF-8", "-jar", str(jar)], lang
+        self.signature = ""
+
+    def score(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+        """0 to 100, with its own normalisation. Each output counts by its best reference."""
+        most = max(map(len, references))
+        padded = [own[place % len(own)] for own in references for place in range(most)]
+        with TemporaryDirectory() as scratch:
+            files = [Path(scratch) / name for name in ("outputs", "references")]
+            for file, texts in zip(files, (outputs, padded), strict=True):
+                file.write_text("".join(" ".join(text.split()) + "\n" for text in texts), "utf-8", "replace")
+            options = ["-l", self._lang, "-norm", "-m", "exact stem", "-r", str(most)]
+            done = subprocess.run(
+                [*self._command, *files, *options], capture_output=True, encoding="utf-8", errors="replace"
+            )
+        score, signature = (
+            re.search(rf"^{label}:\s+(\S+)", done.stdout, re.MULTILINE)
+            for label in ("Final score", "Eval ID")
+        )
+        if not (score and signature):
+            raise ModelError(f"METEOR failed: {(done.stderr or done.stdout).strip().splitlines()[:1]}")
+        self.signature = signature[1]
+        return 100 * float(score[1])

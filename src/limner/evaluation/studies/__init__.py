@@ -1,0 +1,1 @@
+"""The two papers' human evaluations, on a researcher's own raters."""

@@ -1,0 +1,1 @@
+"""Whole photo libraries: what each photo still needs, making it, and keeping it."""

@@ -1,0 +1,129 @@
+"""The models' part of a job. It can be sent to another machine, so it holds settings and no models."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from PIL import Image
+
+from limner.description import describer
+from limner.errors import InputError
+from limner.photos.entries import Field, Origin
+from limner.poetry import poet
+from limner.runtime import catalogue
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True)
+class Order:
+    generate: tuple[str, ...]  # languages
+    translate: tuple[str, ...] = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Made:
+    text: str
+    lang: str
+    origin: Origin
+    model: str
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+Result = list[Made] | InputError
+
+
+@dataclass
+class Work(ABC):
+    model: str | None = None
+
+    fields: ClassVar[tuple[Field, ...]]
+    read_at: ClassVar[int]
+    batch: ClassVar[int]
+
+    @property
+    def langs(self) -> tuple[str, ...]:
+        return ("en",)
+
+    @abstractmethod
+    def make(self, pictures: Sequence[Image.Image], orders: Sequence[Order]) -> list[Result]: ...
+
+
+@dataclass
+class Poems(Work):
+    count: int = 1
+    options: poet.Options = field(default_factory=poet.Options)
+
+    fields = ("poem",)
+    read_at = poet.READ_AT
+    batch = 1  # a poem's drafts are a batch already
+
+    def __post_init__(self) -> None:
+        poet.check_options(self.count, self.options)
+        self._name = catalogue.poem_writer(catalogue.poet_files(self.model)).label
+
+    @cached_property
+    def _poet(self) -> poet.Poet:
+        return poet.Poet(self.model)
+
+    def make(self, pictures: Sequence[Image.Image], orders: Sequence[Order]) -> list[Result]:
+        return [self._write(picture) for picture in pictures]
+
+    def _write(self, picture: Image.Image) -> Result:
+        try:
+            poems = self._poet.write(picture, count=self.count, **self.options)
+        except InputError as error:
+            return error
+        return [
+            Made(p.text, "en", "generated", self._name, {"clues": asdict(p.clues), "seed": p.seed})
+            for p in poems
+        ]
+
+
+@dataclass
+class Descriptions(Work):
+    languages: tuple[str, ...] = ("en",)
+    sources: tuple[str, ...] = ()
+
+    fields = ("caption", "alt")
+    read_at = describer.READ_AT
+    batch = describer.BATCH
+
+    def __post_init__(self) -> None:
+        self.languages = tuple(dict.fromkeys(describer.check_request(self.languages, self.sources)[0]))
+        self._names = {"en": catalogue.captioner(self.model).label}
+        self._names |= {lang: catalogue.translator(lang)[0].label for lang in self.languages if lang != "en"}
+
+    @property
+    def langs(self) -> tuple[str, ...]:
+        return self.languages
+
+    @cached_property
+    def _describer(self) -> describer.Describer:
+        return describer.Describer(self.model)
+
+    def make(self, pictures: Sequence[Image.Image], orders: Sequence[Order]) -> list[Result]:
+        wanted = [order.generate for order in orders]
+        results: list[Result] = []
+        for picture, order, texts in zip(
+            pictures, orders, self._describer.describe_each(pictures, wanted, self.sources), strict=True
+        ):
+            try:
+                if isinstance(texts, InputError):
+                    raise texts
+                names = ("+".join(dict.fromkeys([self._names["en"], self._names[lang]])) for lang in texts)
+                made = [
+                    Made(texts[lang], lang, "generated", name)
+                    for lang, name in zip(texts, names, strict=True)
+                ]
+                for lang in order.translate:
+                    text = self._describer.translator(lang).translate(order.caption, picture).text
+                    made.append(Made(text, lang, "translated", self._names[lang]))
+                results.append(made)
+            except InputError as error:
+                results.append(error)
+        return results
