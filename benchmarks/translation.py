@@ -1,4 +1,4 @@
-"""The built-in translators at default settings, beside their base on CTranslate2 (int8, beam 4, both cores)."""
+"""The built-in translators at default settings, beside their base on CTranslate2 at int8 and beam 4."""
 
 import os
 import tempfile

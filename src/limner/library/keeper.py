@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from limner.errors import InputError
+from limner.library.locks import lock_for
 from limner.library.planning import Plan, Policy, finish, make_plan
 from limner.library.results_file import ResultsFile
 from limner.library.runners import Task
@@ -59,9 +60,6 @@ class Keeper:
         count = sum(slot.lang != DEFAULT for slots in plan.changes.values() for slot in slots)
         if self.dry_run or not plan.changes:
             return [], count
-        # Someone may have typed a caption while the model was busy.
-        if self._plan(Path(photo)) != plan:
-            raise InputError("its texts changed while Limner was working on it; run the command again")
         by_slot = {
             slot: each
             for origin, slots in (("generated", plan.generate), ("translated", plan.translate))
@@ -69,12 +67,8 @@ class Keeper:
             for each in made
             if (each.origin, each.lang) == (origin, slot.lang)
         }
-        written: Entries = {}
-        for store, entries in finish(
-            plan, {s: Entry(m.text, m.origin, m.model) for s, m in by_slot.items()}
-        ).items():
-            store.write(Path(photo), entries)
-            written |= entries
+        values = {slot: Entry(each.text, each.origin, each.model) for slot, each in by_slot.items()}
+        written = self._write(Path(photo), plan, values)
         records = [
             {
                 "text": entry.text,
@@ -87,6 +81,17 @@ class Keeper:
             and not (slot.field == "alt" and _repeats(entry, written.get(Slot("caption", slot.lang))))
         ]
         return records, count
+
+    def _write(self, photo: Path, plan: Plan, values: Entries) -> Entries:
+        written: Entries = {}
+        with lock_for(photo.resolve().parent):
+            # Someone may have typed a caption while the model was busy, or another job been quicker.
+            if self._plan(photo) != plan:
+                raise InputError("its texts changed while Limner was working on it; run the command again")
+            for store, entries in finish(plan, values).items():
+                store.write(photo, entries)
+                written |= entries
+        return written
 
     def _plan(self, photo: Path) -> Plan:
         older = self._originals.older(photo)

@@ -10,10 +10,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from limner.data.spreadsheet import BOM, as_written, csv_line
 from limner.errors import UsageError
+from limner.library.locks import lock_for
 from limner.library.stores import Store
 from limner.photos.entries import Entries, Slot, recognise
 from limner.runtime.files import replacing
@@ -47,9 +48,7 @@ class ResultsFile(Store):
                 if not self._folder.is_dir():
                     raise UsageError(f"no such folder: {self._path.parent}")
                 try:
-                    stack.enter_context(
-                        FileLock(self._folder / f".{self._path.name}.lock").acquire(timeout=0)
-                    )
+                    stack.enter_context(lock_for(self._path).acquire(timeout=0))
                 except Timeout as error:
                     raise UsageError(f"another process is writing {self._path}") from error
             self._index()

@@ -1,11 +1,11 @@
 """Doing the work for a stream of photos, in order: on this machine, or on a Dask cluster."""
 
+import logging
 import threading
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from limner.library.planning import Plan
 from limner.library.work import Order, Result, Work
 from limner.photos.reading import read_picture, unreadable
 from limner.runtime.streaming import as_they_come
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -53,6 +55,8 @@ def run_on_cluster(address: str, work: Work, tasks: Iterable[Task]) -> Iterator[
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ModelError(f"cannot reach a Dask scheduler at {address}: {one_line(error)}") from error
+    if not client.nthreads():
+        log.info("Waiting for a worker to join %s", address)
     job = uuid.uuid4().hex
     sent: deque[tuple[Task, Any]] = deque()
 
@@ -62,8 +66,8 @@ def run_on_cluster(address: str, work: Work, tasks: Iterable[Task]) -> Iterator[
             task.result = future.result() if future else task.result
         except distributed.KilledWorker:
             task.result = InputError("several workers died on it")
-        except (CancelledError, OSError) as error:
-            raise ModelError(f"lost the cluster at {address}: {one_line(error)}") from error
+        except Exception as error:  # a lost connection, or whatever a worker raised
+            raise ModelError(f"the cluster at {address} failed: {one_line(error)}") from error
         return task
 
     with client, warnings.catch_warnings():

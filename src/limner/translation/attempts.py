@@ -17,10 +17,11 @@ from limner.translation.spans import MARKS, SPARE_MARKS
 from limner.translation.wishes import Passage, Wish
 
 WIDE_BEAM = 4
+_STOP = re.compile(r"(?:\.\.\.|[.!?])$")
 _NUMBER = re.compile(r"(?<!\w)\d+(?:[.,:/]\d+)*(?!\w)")
 # What stands around a sentence and is no part of it: space, bullets, a trailing comma, emoji after the stop.
 _EDGES = re.compile(
-    rf"(?:[\s|•·*]|[-–—]\s)*(.*?)(?:(?<=[.!?])[\s{MARKS}]*|(?<![\s,;:|•·–—-]))[\s,;:|•·–—-]*", re.DOTALL
+    rf"(?:[\s|•·*]|[-–—]\s)*+(.*?)(?:(?<=[.!?])[\s{MARKS}]*|(?<![\s,;:|•·–—-])|$)[\s,;:|•·–—-]*", re.DOTALL
 )
 # German words that are no nouns, and so lose their capital in the middle of a sentence.
 _SMALL_WORDS = re.compile(
@@ -118,7 +119,11 @@ class Attempts:
         return found
 
     def _match_ends(self, source: str, text: str, whole: bool) -> str:
-        """The model likes to make a full sentence of every fragment."""
+        """The model likes to make a full sentence of every fragment, and now and then the reverse."""
+        if (stop := _STOP.search(source)) and not re.search(r"[.!?。！？؟।]\W*$", text):
+            text += stop[0]
+        elif source.endswith("...") and not text.endswith(("...", "…")):
+            text = text.rstrip(".") + "..."
         if not source.rstrip("\"')").endswith((".", "!", "?")):
             text = text.removesuffix(".")
         if not whole and source[0].islower() and (self._model.target != "de" or _SMALL_WORDS.match(text)):

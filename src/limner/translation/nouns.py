@@ -36,6 +36,10 @@ _DOERS = _set(
     """man woman boy girl child kid baby person people men women children lady guy dog cat player
     worker group couple crowd toddler family team"""
 )
+# Straight after a noun, these are verbs or adverbs, though the lexicon has them as nouns.
+_AFTER_A_NOUN = _set(
+    "fell rose saw bit shot cut hit set lay left wound spoke dove stole cast shed spread back"
+)
 _OBJECTS = (DETERMINERS - {"that", "which", "whose", "all", "each", "every", "this"}) | _set("me him us them")
 # A preposition and a bare noun, which together mean something else.
 _IDIOMS = re.compile(
@@ -91,14 +95,17 @@ def _is_verb(words: list[str], place: int, is_noun: Callable[[str], bool]) -> bo
         return True
     if word.endswith("ing"):
         return before in FUNCTION_WORDS or before == "," or is_noun(before)
-    if before in _DOERS or (before.endswith("s") and not before.endswith("ss") and is_noun(before)):
+    if (
+        (word in _AFTER_A_NOUN and is_noun(before))
+        or before in _DOERS
+        or (before.endswith("s") and not before.endswith("ss") and is_noun(before))
+    ):
         return True
     if word.endswith("s") and not word.endswith(("ss", "us")):
-        # After "a", a noun would be singular; after a noun and before a preposition, a verb is likelier.
+        # After "a", a noun would be singular. Between a noun and a preposition or object, a verb is likelier.
         opener = next((each for each in reversed(words[:place]) if not _is_content(each)), "")
-        return _is_content(before) and (
-            opener in _ONE or (is_noun(before) and after in PREPOSITIONS - {"of"})
-        )
+        goes_on = after in PREPOSITIONS - {"of"} or (_is_content(after) and is_noun(after))
+        return _is_content(before) and (opener in _ONE or (is_noun(before) and goes_on))
     return False
 
 

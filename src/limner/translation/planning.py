@@ -7,7 +7,7 @@ from limner.translation.glossary import Glossary, Match
 from limner.translation.lexicon import LANGUAGES, built_in_lexicon
 from limner.translation.names import read_names
 from limner.translation.senses import Senses
-from limner.translation.sentences import split_sentences
+from limner.translation.sentences import LONGEST, split_sentences
 from limner.translation.sight import Sight, View
 from limner.translation.spans import MARK, Protected
 from limner.translation.terms import Term
@@ -34,6 +34,8 @@ class Planner:
         return Line(protected, [self._passage(each, terms, view) for each in split_sentences(protected.text)])
 
     def _passage(self, sentence: str, terms: dict[str, Match], view: View | None) -> Passage:
+        if len(sentence) > LONGEST:  # and has nowhere to be cut, so it is no prose
+            return Passage(sentence)
         text, names = read_names(sentence) if self._engine.source == "en" else (sentence, [])
         wishes = [Wish(start, end, Term(text[start:end]), firm=True, exact=True) for start, end in names]
         for mark in MARK.finditer(text):

@@ -25,7 +25,7 @@ CUE = 3.0  # what a cue word is worth, in the logarithm of such counts
 SUPPORT = 2.5  # an unrelated picture reaches it for about one word in a hundred
 MARGIN = 0.2
 HABIT = 0.1  # for each e-fold of a sense's count
-LEAN = 0.06  # cosine by which a sentence with no cue word must favour another sense to overrule the picture
+LEAN = 0.075  # cosine by which a sentence with no cue word must favour another sense to overrule the picture
 
 
 class Senses:
@@ -40,7 +40,7 @@ class Senses:
             cues = [len(reading.sense.cues & context) for reading in readings]
             wish = None
             if view and _rivals(readings[0], readings):
-                wish = self._from_picture(sentence, sentence[start:end], readings, cues, view)
+                wish = self._from_picture(sentence, start, end, readings, cues, view)
             if wish := wish or self._from_text(readings, cues):
                 yield replace(wish, start=start, end=end)
 
@@ -60,7 +60,7 @@ class Senses:
         return Wish(0, 0, chosen.term, instead=others) if explained >= RELIABLE * occurred else None
 
     def _from_picture(
-        self, sentence: str, word: str, readings: list[Reading], cues: list[int], view: View
+        self, sentence: str, start: int, end: int, readings: list[Reading], cues: list[int], view: View
     ) -> Wish | None:
         senses = [reading.sense for reading in readings]
         seen = np.where([sense.picturable for sense in senses], view(senses), -np.inf)
@@ -73,10 +73,11 @@ class Senses:
         own_cues, rival_cues = (max((cues[place] for place in side), default=0) for side in (shown, rivals))
         if own_cues > rival_cues:
             return self._wish(readings[best], readings)
-        lean = self._sight.lean(MARK.sub("", sentence), word, senses)
-        if rival_cues > own_cues or lean[rivals].max(initial=-np.inf) - lean[shown].max() > LEAN:
+        lean = self._sight.lean(MARK.sub("", sentence[:start]), MARK.sub("", sentence[end:]), senses)
+        needed = 0 if own_cues else LEAN  # with cue words for both, the sentence does mean one of them
+        if rival_cues > own_cues or lean[rivals].max(initial=-np.inf) - lean[shown].max() > needed:
             return self._wish(readings[max(rivals, key=lambda place: (cues[place], lean[place]))], readings)
-        decision = Decision(word, senses[best].phrase, readings[best].term.text)
+        decision = Decision(sentence[start:end], senses[best].phrase, readings[best].term.text)
         return replace(self._wish(readings[best], readings), decision=decision)
 
     def _wish(self, chosen: Reading, readings: list[Reading]) -> Wish:

@@ -1,9 +1,11 @@
 """English text in pieces short enough to translate. Joined, the pieces are the text again."""
 
 import re
+from itertools import pairwise
 
 from limner.translation.spans import MARKS
 
+LONGEST = 600  # characters; no model here reads that many at once
 _END = re.compile(
     rf"""(?<![.!?])[.!?]+["')\]]*[{MARKS}]?\s+(?=\S)  # a stop, and what closes with it
       | (?<=[a-z]{{2}})[.!?](?=[A-Z][a-z]*\s)  # the space forgotten
@@ -34,7 +36,12 @@ def split_sentences(text: str) -> list[str]:
     for end in _END.finditer(text):
         if end.end() < len(text) and not _ABBREVIATION.search(text[max(0, end.start() - 12) : end.end() + 1]):
             cuts.append(end.end())
-    return [text[start:stop] for start, stop in zip(cuts, [*cuts[1:], len(text)], strict=True)]
+    return [part for start, stop in pairwise([*cuts, len(text)]) for part in _shortened(text[start:stop])]
+
+
+def _shortened(sentence: str) -> list[str]:
+    parts = split_at_pause(sentence) if len(sentence) > LONGEST else []
+    return [piece for part in parts for piece in _shortened(part)] if len(parts) > 1 else [sentence]
 
 
 def split_at_pause(sentence: str) -> list[str]:

@@ -16,7 +16,7 @@ SPARE_MARKS = [chr(code) for code in range(0x10FF00, 0x10FF40)]  # more than the
 _NUMBER = r"\d+(?:[.,]\d+)?(?:\ \d+/\d+|\ ?[¼½¾⅛⅜⅝⅞])?"
 _UNIT = r"""(?:\ ?(?:[cmk]?m|ft|px)\b|\ in\.(?!$)|\ in\b(?!\ \w)|["″])"""
 _LICENCE = r"CC(?:[\ -]BY(?:-[A-Z]{2})*|0)(?:[\ -]\d\.\d)?"
-_NAME = rf"(?:{_LICENCE}|[A-ZÀ-Ž][\w'’-]*+(?:(?<=\b[A-Z])\.)?|[\w-]++\.com)"
+_NAME = rf"(?:{_LICENCE}|[A-ZÀ-Ž][\w'’-]{{0,40}}+(?:(?<=\b[A-Z])\.)?|[\w-]{{1,40}}+\.com)"
 _NAMES = rf"{_NAME}(?:(?:\ ?[/&|]\ ?|,?\ (?:(?:via|for|of|the|van|von|de|dpa)\ ){{0,2}}){_NAME}){{0,12}}"
 _CODE = re.compile(
     rf"""
@@ -31,6 +31,8 @@ _CODE = re.compile(
   | (?:(?:Copyright\ )?©|Copyright(?=\ \d)|\([cC]\)(?=\ \d))
     \ ?(?:\d{{4}}(?:[-–]\d+)?,?\ )?{_NAMES}(?:,?\ \d{{4}})?
   | \b(?:Photo(?:graph)?|Image|Picture|Source|(?:Photo\ |Image\ )?[Cc]redit):\ {_NAMES}(?=[.)\]]|\ ?[(,]|\s*$)
+  | (?:^|(?<=[.,;(]\ )|(?<=\())(?:Gift|Bequest|(?:(?:Photo|Image)\ c|C)ourtesy)(?:\ of)?(?:\ the)?
+    \ (?:Mrs?\.\ (?:and\ )?)*{_NAMES}(?:\ and\ {_NAMES})?(?=[.,;)]|\s*$)
   | (?<![\w/])(?:{_NAME}\ ){{1,3}}{_NAME}\ ?/\ ?{_NAMES} | \b[A-Z]{{2,}}/{_NAMES}
   | \b{_LICENCE}
   # catalogue numbers

@@ -18,7 +18,7 @@ from limner.translation.attempts import Attempts, Outcome, join
 from limner.translation.engine import Engine
 from limner.translation.glossary import Glossary
 from limner.translation.planning import Line, Planner
-from limner.translation.sight import READ_AT, Sight, View
+from limner.translation.sight import READ_AT, View, shared_sight
 from limner.translation.wishes import Decision
 
 BEAM = 2
@@ -56,7 +56,7 @@ class Translator:
         # A checkpoint tells its languages only once it is prepared.
         card = None if known else read_card(prepare(self._build))
         self.to: str = card.language(to) if card else str(known)
-        self._beam, self._sight = beam, Sight()
+        self._beam, self._sight = beam, shared_sight()
         if isinstance(glossary, str | PathLike):
             glossary = read_glossary(Path(glossary), self.to)
         if glossary and not self._engine.follows_hints:
