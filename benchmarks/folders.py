@@ -67,12 +67,12 @@ def speed(data: Path, out: Path) -> dict:
     }
 
 
-def memory(data: Path, out: Path) -> dict:
+def memory(data: Path, out: Path, *options: object) -> dict:
     scores = {}
     with tempfile.TemporaryDirectory() as scratch:
         for count in (200, 2000):
             folder = make_folder(data, Path(scratch) / str(count), count)
-            job = describe(folder, "--write", "xmp", "--output", folder / "all.csv")
+            job = describe(folder, "--write", "xmp", "--output", folder / "all.csv", *options)
             peak = 0
             for _ in job.stdout:  # a child's own peak, which unlike its rusage starts afresh when it does
                 with contextlib.suppress(IndexError):
@@ -80,6 +80,17 @@ def memory(data: Path, out: Path) -> dict:
             assert job.wait() == 0 and len(list(folder.glob("*.xmp"))) == count
             scores[f"peak_mb_at_{count}"] = round(peak / 1024)
     return scores
+
+
+def memory_with_tiny_model(data: Path, out: Path) -> dict:
+    """The same in a tenth of the time, and with no large model to hide a leak behind."""
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    import tiny
+
+    with tempfile.TemporaryDirectory() as scratch:
+        run = tiny.describer(Path(scratch))
+        limner.Describer(run).describe(run.parent / "colours/red.png")
+        return memory(data, out, "--model", run)
 
 
 def kills(data: Path, out: Path) -> dict:

@@ -16,6 +16,7 @@ PARTS = {
     "descriptions": "descriptions:measure",
     "folder-speed": "folders:speed",
     "folder-memory": "folders:memory",
+    "folder-memory-tiny": "folders:memory_with_tiny_model",
     "folder-kills": "folders:kills",
     "server": "server:measure",
     "quantisation": "quantisation:measure",

@@ -20,6 +20,7 @@ from limner.library.work import Made, Work
 from limner.photos.cards import make_card
 from limner.photos.filler import is_filler
 from limner.photos.reading import read_picture
+from limner.photos.xmp import Packet
 from limner.translation.language import language_of
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs ExifTool")
@@ -192,6 +193,28 @@ def test_refresh_redoes_only_unedited_text_and_overwrite_the_rest(tmp_path):
         "10 wide en",
         "10 wide de",
     )
+
+
+def test_a_correction_in_one_language_leaves_the_others_alone(tmp_path):
+    path, sidecar = photo(tmp_path / "a.jpg"), tmp_path / "a.jpg.xmp"
+    run(path, "xmp", langs=("en", "de"))
+    sidecar.write_text(sidecar.read_text().replace("10 wide de", "Meins"))
+    assert run(path, "xmp", langs=("en", "de", "fr")) == (1, 2, [])
+    captions = {
+        lang: each.text
+        for (field, lang), each in Packet(sidecar.read_bytes()).entries().items()
+        if field == "caption"
+    }
+    assert captions == {"x-default": "10 wide en", "en": "10 wide en", "de": "Meins", "fr": "10 wide fr"}
+
+
+def test_a_german_caption_is_not_hidden_behind_a_generated_one(tmp_path):
+    path = photo(tmp_path / "a.jpg")
+    (tmp_path / "a.xmp").write_text(CAPTIONED.replace("Gran on the pier", "Oma auf dem Steg"))
+    (report,) = Job(Namer(), [str(path)], Keeper(Namer(), ["xmp"])).run()
+    entries = Packet((tmp_path / "a.xmp").read_bytes()).entries()
+    assert {each.text for slot, each in entries.items() if slot.field == "caption"} == {"Oma auf dem Steg"}
+    assert "not English" in report.remark
 
 
 def test_an_edited_text_file_is_a_persons(tmp_path):

@@ -44,7 +44,7 @@ def seeing(word, glossary=None, deaf=False):
     translator._engine = Parrot(deaf)
     translator._sight = SimpleNamespace(
         view=lambda _: lambda senses: np.array([5.0 * (word in each.phrase) for each in senses]),
-        lean=lambda before, after, senses: np.zeros(len(senses)),
+        lean=lambda before, after, senses: np.array([0.01 * (word not in each.phrase) for each in senses]),
     )
     translator._glossary = type(translator._glossary)("de", glossary or {})
     return translator
@@ -65,7 +65,7 @@ def test_the_lexicon_is_well_formed_and_its_vectors_are_current():
         ("A man waves at the waves.", ["man", "waves"]),
         ("She wants to park the dump truck in front of the park.", ["dump truck", "park"]),
         ("Watch the bat cave, and my watch!", ["cave", "watch"]),
-        ("The kite rose and the crane lifts steel.", ["kite", "crane", "steel"]),
+        ("The kite rose and the crane lifts steel.", ["kite", "crane"]),
         ("Children fish while a seal sleeps.", ["children", "seal"]),
     ],
 )

@@ -1,5 +1,6 @@
 import io
 import json
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -32,6 +33,11 @@ def test_clues_go_back_into_a_poem_and_the_poem_onto_a_card(client):
     card = client.post("/card", files=PHOTO, data={"text": poem["text"]})
     assert Image.open(io.BytesIO(card.content)).format == "JPEG"
     assert {"/poem", "/describe", "/translate"} <= client.get("/openapi.json").json()["paths"].keys()
+
+
+def test_a_large_upload_never_touches_the_disk(client, monkeypatch):
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", lambda _: pytest.fail("written to disk"))
+    assert client.post("/clues", files={"image": jpeg() + bytes(20_000_000)}).json()["scene"] == "river"
 
 
 def test_libretranslate_clients_are_answered(client):

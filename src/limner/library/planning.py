@@ -35,13 +35,14 @@ def make_plan(policy: Policy, held: Mapping[Store, Entries], seen: Sequence[Entr
     plan = Plan()
     for name in policy.fields:
         personal = _personal(name, seen)
-        plan.sources[name] = digest(personal.get("en") or personal[DEFAULT]) if personal else ""
+        plan.sources[name] = digest(personal.get("en") or personal[DEFAULT]) if DEFAULT in personal else ""
         if policy.overwrite or _was_overwritten(name, plan.sources[name], seen):
             personal = {}
         for store, entries in held.items():
             langs = [*policy.langs, *([DEFAULT, *personal] if store.is_xmp else [])]
             for slot in (Slot(name, lang) for lang in dict.fromkeys(langs)):
-                value = slot if slot.lang != DEFAULT or personal else Slot(name, _default(policy.langs))
+                stands_in = slot.lang == DEFAULT and DEFAULT not in personal
+                value = Slot(name, _default(policy.langs)) if stands_in else slot
                 is_due = (store.is_xmp or name != "alt") and _is_due(
                     policy, entries.get(slot), personal.get(slot.lang)
                 )
@@ -92,9 +93,15 @@ def _personal(name: Field, seen: Sequence[Entries]) -> dict[str, str]:
         texts.setdefault(lang, each.text)
     if DEFAULT in texts and list(texts.values()).count(texts[DEFAULT]) == 1:
         texts.setdefault(language_of(texts[DEFAULT]), texts[DEFAULT])
-    elif texts:
+    elif "en" in texts or (texts and not _has_generated(name, seen)):
         texts.setdefault(DEFAULT, texts.get("en") or next(iter(texts.values())))
     return {lang: text for lang, text in texts.items() if lang != OTHER}
+
+
+def _has_generated(name: Field, seen: Sequence[Entries]) -> bool:
+    """If so, a person's German is a correction of one language, and not the photo's own caption."""
+    slots = Slot(name, "en"), Slot(name, DEFAULT)
+    return any(slot in entries and entries[slot].origin == "generated" for entries in seen for slot in slots)
 
 
 def _was_overwritten(name: Field, source: str, seen: Sequence[Entries]) -> bool:
@@ -131,7 +138,7 @@ def _provide(
         plan.values[slot] = Entry(personal[slot.lang], "person", COPY, source)
     elif earlier and not (policy.refresh or policy.overwrite):
         plan.values[slot] = earlier[0]
-    elif not personal or slot.field != "caption":
+    elif DEFAULT not in personal or slot.field != "caption":
         plan.generate.add(slot)
     elif "en" in personal:
         plan.translate.add(slot)

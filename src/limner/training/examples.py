@@ -15,10 +15,10 @@ from limner.translation.lexicon import Lexicon
 from limner.translation.markup import MAX_SLOTS, hint, rewrite, slot
 from limner.translation.names import read_names
 from limner.translation.nouns import find_nouns
-from limner.translation.senses import KNOWN_WORD
 from limner.translation.spans import MARK, Protected
 from limner.translation.terms import Term
 
+_RARE = 8  # occurrences
 Change = tuple[int, int, str]
 _ARTICLE = re.compile(r"\b(?i:an?|the|eine?[mnr]?|de[mnr]|die|das|une?|l[ae]s?) $")
 _ADJECTIVE_ENDING = {"de": r"(?<=\w{3})e[mnrs]?$", "fr": r"(?<=\w{3})s$"}
@@ -139,7 +139,7 @@ class Examples:
         return sorted(found)
 
     def _is_rare(self, link: Link) -> bool:
-        return self.experience.translated(link.reading) < KNOWN_WORD
+        return self.experience.translated(link.reading) < _RARE
 
     def _kind(self, term: Term) -> tuple[str, bool]:
         """Nouns of one kind can stand for each other: French also shortens its articles before a vowel."""

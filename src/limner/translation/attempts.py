@@ -1,9 +1,10 @@
 """Getting a sound translation of every sentence, by asking again with more help.
 
 1. The sentence, with hints only for what the model is known to lack.
-2. A wider beam, with a hint for each wish that was missed.
-3. Names, terms and numbers in slots.
-4. The two halves of the sentence, each from step 1.
+2. With a hint for each wish that was missed.
+3. With a wider beam and the whole vocabulary.
+4. With names, terms and numbers in slots.
+5. The two halves of the sentence, each from step 1.
 """
 
 import re
@@ -69,8 +70,11 @@ class Attempts:
     def _translate(self, cores: list[Passage], whole: bool) -> dict[Passage, Outcome]:
         best: dict[Passage, str] = {}
 
-        def missed(core: Passage, text: str | None) -> list[Wish]:
-            return [wish for wish in core.wishes if text is not None and not wish.is_met(text)]
+        def missed(core: Passage, text: str) -> list[Wish]:
+            return [wish for wish in core.wishes if not wish.is_met(text)]
+
+        def has_failed(core: Passage) -> bool:
+            return core not in best or any(wish.firm and not wish.is_met(best[core]) for wish in core.wishes)
 
         def cost(core: Passage, text: str) -> int:
             return sum(100 if wish.firm else 1 for wish in missed(core, text))
@@ -83,18 +87,18 @@ class Attempts:
 
         hints = {core: [wish for wish in core.wishes if wish.at_once] for core in cores}
         attempt(hints, self._beam, quick=True)
-        again = {
-            core: list(dict.fromkeys([*hints[core], *lacking]))
-            for core in cores
-            if (lacking := missed(core, best.get(core))) or core not in best
-        }
-        attempt(again, max(self._beam, WIDE_BEAM), quick=False)
-        failed = [core for core in again if core not in best or any(w.firm for w in missed(core, best[core]))]
+        lacking = {core: wishes for core in best if (wishes := missed(core, best[core]))}
+        hints |= {core: list(dict.fromkeys([*hints[core], *wishes])) for core, wishes in lacking.items()}
+        attempt({core: hints[core] for core in lacking if self._model.follows_hints}, self._beam, quick=True)
+        attempt(
+            {core: hints[core] for core in filter(has_failed, cores)}, max(self._beam, WIDE_BEAM), quick=False
+        )
+        failed = list(filter(has_failed, cores))
         found = {core: Outcome(self._match_ends(core.text, text, whole)) for core, text in best.items()}
         return found | self._simplify(failed, whole)
 
     def _simplify(self, cores: list[Passage], whole: bool) -> dict[Passage, Outcome]:
-        """Steps 3 and 4. What takes neither is a single word that the model cannot translate."""
+        """Steps 4 and 5. What takes neither is a single word that the model cannot translate."""
         found, masked, halves = {}, {}, {}
         for core in cores:
             spans = {(wish.start, wish.end): wish.term.text for wish in core.wishes if wish.firm}

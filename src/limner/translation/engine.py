@@ -18,7 +18,9 @@ from limner.translation.spans import MARK
 from limner.translation.spelling import spell_out
 
 MAX_TOKENS = 72  # past this the model begins to leave clauses out
-_BATCH = 24
+_BATCH = 64
+# The model is too small to share a sentence between threads; each takes its own batch.
+_WORKERS = min(os.cpu_count() or 1, 8)
 
 
 class Engine:
@@ -84,7 +86,7 @@ class Engine:
                 target_prefix=[self._start] * len(sources) if self._start else None,
                 beam_size=beam,
                 num_hypotheses=beam,
-                max_batch_size=_BATCH,
+                max_batch_size=min(_BATCH, len(sources) // _WORKERS + 1),
                 max_decoding_length=3 * MAX_TOKENS,
                 use_vmap=short,
                 return_end_token=True,
@@ -94,12 +96,10 @@ class Engine:
 
 
 def _load(folder: Path) -> ctranslate2.Translator:
-    # The model is too small to share a sentence between threads; each takes its own batch.
-    workers = min(os.cpu_count() or 1, 8)
     return ctranslate2.Translator(
         str(folder / "model"),
         compute_type="int8",
-        inter_threads=workers,
+        inter_threads=_WORKERS,
         intra_threads=1,
         max_queued_batches=-1,
     )

@@ -14,6 +14,7 @@ LANGUAGES = ("de", "fr")
 _IRREGULAR = {"men": "man", "children": "child", "feet": "foot", "teeth": "tooth", "geese": "goose"}
 _IRREGULAR |= {"mice": "mouse", "oxen": "ox", "cacti": "cactus", "fungi": "fungus", "larvae": "larva"}
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), *_IRREGULAR.items())
+_PLURAL_ENDS = tuple(ending for ending, _ in _ENDINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Reading:
 
 def singulars(word: str) -> list[str]:
     """What `word` could be the plural of."""
-    if word.endswith("ss"):
+    if word.endswith("ss") or not word.endswith(_PLURAL_ENDS):
         return []
     return [
         word.removesuffix(ending) + stem
@@ -79,12 +80,16 @@ class Lexicon:
 
     def readings(self, form: str, language: str) -> list[Reading]:
         """What a word can mean as it stands in a text: `glasses` has its own senses, and those of `glass`."""
-        return [
+        found = [
             Reading(sense, term.in_plural(language) if word != form and term.plural else term)
             for word in (form, self._singular(form))
             for sense in self.senses(word)
             if (term := sense.terms.get(language))
         ]
+        # Rocks are not music: a sense with no plural is not what a plural means.
+        return [
+            each for each in found if each.sense.word == form or each.term.article.endswith("pl")
+        ] or found
 
 
 def _parse(line: str) -> Sense:

@@ -40,6 +40,11 @@ _DOERS = _set(
 _AFTER_A_NOUN = _set(
     "fell rose saw bit shot cut hit set lay left wound spoke dove stole cast shed spread back"
 )
+# At the start of a clause, these give an order.
+_ORDERS = _set(
+    """keep run walk play stand look turn hold set cut drive ride watch press pull push mix lift cook wash check
+    stop call fold drop cover brush roll sprinkle spread top place tap click"""
+)
 _OBJECTS = (DETERMINERS - {"that", "which", "whose", "all", "each", "every", "this"}) | _set("me him us them")
 # A preposition and a bare noun, which together mean something else.
 _IDIOMS = re.compile(
@@ -84,6 +89,8 @@ def _is_verb(words: list[str], place: int, is_noun: Callable[[str], bool]) -> bo
     if before in DETERMINERS - {"that", "which"} or before == "'s":
         return False
     if before in _BEFORE_A_VERB or (before == "to" and not word.endswith("s")):
+        return True
+    if word in _ORDERS and before in (".", ",", ";", ":", "and") and after not in ("of", "."):
         return True
     if before in PREPOSITIONS:
         return word.endswith("ing") and after in _OBJECTS

@@ -16,15 +16,16 @@ from limner.translation.terms import Term
 from limner.translation.wishes import Decision, Wish
 
 # Counts in the translator's training data.
-KNOWN_WORD = 8  # with fewer, the lexicon knows better than the model
+KNOWN_WORD = 16  # with fewer, the lexicon knows better than the model
 KNOWN_SENSE = 5  # with fewer, the model would not find the word by itself
-PRACTISED = 20  # with more, a word that is not the lexicon's is more likely a synonym than a mistake
-RELIABLE = 0.9  # the share of a noun's occurrences that the lexicon explains
+PRACTISED = 20  # with more, the model reads the context as well as the cue words do
+SURE = 500  # with more, a translation without the word has put it another way
+RELIABLE = 0.75  # the share of a noun's occurrences that the lexicon explains
 CUE = 3.0  # what a cue word is worth, in the logarithm of such counts
 # Standard deviations of a picture's scores.
-SUPPORT = 2.5  # an unrelated picture reaches it for about one word in a hundred
+SUPPORT = 2.5  # an unrelated picture reaches it for about three words in a hundred
 MARGIN = 0.2
-HABIT = 0.1  # for each e-fold of a sense's count
+HABIT = 0.25  # for each e-fold of a sense's count
 LEAN = 0.075  # cosine by which a sentence with no cue word must favour another sense to overrule the picture
 
 
@@ -52,12 +53,12 @@ class Senses:
         )
         chosen, rivals = readings[best], _rivals(readings[best], readings)
         if rivals and all(cues[best] > cues[place] for place in rivals):
-            return self._wish(chosen, readings)
+            return self._wish(chosen, readings) if counts[best] < PRACTISED else None
         explained = sum(dict(zip((each.term.text for each in readings), counts, strict=True)).values())
         others = tuple(readings[place].term for place in rivals)
         if occurred < KNOWN_WORD and (explained or occurred < 3):
             return Wish(0, 0, chosen.term, at_once=not rivals, instead=others)
-        return Wish(0, 0, chosen.term, instead=others) if explained >= RELIABLE * occurred else None
+        return Wish(0, 0, chosen.term, instead=others) if SURE > explained >= RELIABLE * occurred else None
 
     def _from_picture(
         self, sentence: str, start: int, end: int, readings: list[Reading], cues: list[int], view: View
@@ -74,9 +75,15 @@ class Senses:
         if own_cues > rival_cues:
             return self._wish(readings[best], readings)
         lean = self._sight.lean(MARK.sub("", sentence[:start]), MARK.sub("", sentence[end:]), senses)
-        needed = 0 if own_cues else LEAN  # with cue words for both, the sentence does mean one of them
-        if rival_cues > own_cues or lean[rivals].max(initial=-np.inf) - lean[shown].max() > needed:
-            return self._wish(readings[max(rivals, key=lambda place: (cues[place], lean[place]))], readings)
+        rival = max(rivals, key=lambda place: (cues[place], lean[place]))
+        # One stray cue word, or none, is little against a sense that both picture and habit speak for.
+        is_usual = self._experience.translated(readings[best]) >= PRACTISED
+        if rival_cues > own_cues:
+            needed = 0 if is_usual and rival_cues == 1 else -np.inf
+        else:
+            needed = 0 if own_cues else 2 * LEAN if is_usual else LEAN
+        if lean[rival] - lean[shown].max() > needed:
+            return self._wish(readings[rival], readings)
         decision = Decision(sentence[start:end], senses[best].phrase, readings[best].term.text)
         return replace(self._wish(readings[best], readings), decision=decision)
 

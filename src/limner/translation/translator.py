@@ -21,7 +21,7 @@ from limner.translation.planning import Line, Planner
 from limner.translation.sight import READ_AT, View, shared_sight
 from limner.translation.wishes import Decision
 
-BEAM = 2
+BEAM = 1
 MAX_BEAM = 16
 MAX_LINE = 50_000  # characters
 _LINE_BREAKS = re.compile(r"([\n\r\x0b\x0c\x85\u2028\u2029]+)")

@@ -37,6 +37,7 @@ def frame(page: str, token: str | None, max_waiting: int = MAX_WAITING) -> FastA
         version=__version__,
         docs_url=None,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
     )
     app.add_middleware(Guard, token=token, max_waiting=max_waiting)
