@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +46,7 @@ def run_job(arguments: Namespace, work: Work, layout: Layout, also_write: list[s
                     "texts": report.changes,
                 }
             )
-            with tqdm.external_write_mode():
+            with tqdm.external_write_mode() if sys.stderr.isatty() else nullcontext():
                 for record in report.records:
                     name = printable(report.photo) if several else None
                     output.result({"image": report.photo, **record}, layout(record, name))

@@ -18,7 +18,6 @@ from limner.translation.spans import MARKS, SPARE_MARKS
 from limner.translation.wishes import Passage, Wish
 
 WIDE_BEAM = 4
-_STOP = re.compile(r"(?:\.\.\.|[.!?])$")
 _NUMBER = re.compile(r"(?<!\w)\d+(?:[.,:/]\d+)*(?!\w)")
 # What stands around a sentence and is no part of it: space, bullets, a trailing comma, emoji after the stop.
 _EDGES = re.compile(
@@ -124,10 +123,12 @@ class Attempts:
 
     def _match_ends(self, source: str, text: str, whole: bool) -> str:
         """The model likes to make a full sentence of every fragment, and now and then the reverse."""
-        if (stop := _STOP.search(source)) and not re.search(r"[.!?。！？؟।]\W*$", text):
-            text += stop[0]
-        elif source.endswith("...") and not text.endswith(("...", "…")):
-            text = text.rstrip(".") + "..."
+        if source.endswith("...") and not text.endswith(("...", "…")):
+            text = text.rstrip(". –-") + "..."
+        elif source.endswith((".", "!", "?")) and not re.search(r"[.!?。！？؟।]\W*$", text):
+            text += source[-1]
+        if source[0].isupper() and text.partition(" ")[0].islower():
+            text = text[0].upper() + text[1:]
         if not source.rstrip("\"')").endswith((".", "!", "?")):
             text = text.removesuffix(".")
         if not whole and source[0].islower() and (self._model.target != "de" or _SMALL_WORDS.match(text)):

@@ -21,7 +21,7 @@ KNOWN_SENSE = 5  # with fewer, the model would not find the word by itself
 PRACTISED = 20  # with more, the model reads the context as well as the cue words do
 SURE = 500  # with more, a translation without the word has put it another way
 RELIABLE = 0.75  # the share of a noun's occurrences that the lexicon explains
-CUE = 3.0  # what a cue word is worth, in the logarithm of such counts
+CUE = 2.2  # what a cue word is worth, in the logarithm of such counts
 # Standard deviations of a picture's scores.
 SUPPORT = 2.5  # an unrelated picture reaches it for about three words in a hundred
 MARGIN = 0.2

@@ -42,6 +42,7 @@ _CODE = re.compile(
   # sizes, dates in figures, prices
   | (?<![\w.,]){_NUMBER}{_UNIT}?(?:\ ?[x×]\ ?{_NUMBER}{_UNIT}?)+
   | (?<![\w.,/–-])\d+(?:(?:[./-]\d+){{2,}}\w*(?:[–-][a-z]\b)?|(?<=\d{{4}})[–-]\d{{2,4}}\b) | \bf/\d+(?:\.\d)?
+  | (?<![\w.,])\d+[abcrv]\b
   | [€$£¥]\d+(?:[.,]\d+)* | \b[^\W_]+_\w+
   | [{MARKS}]
     """,
