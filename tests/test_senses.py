@@ -44,7 +44,9 @@ def seeing(word, glossary=None, deaf=False):
     translator._engine = Parrot(deaf)
     translator._sight = SimpleNamespace(
         view=lambda _: lambda senses: np.array([5.0 * (word in each.phrase) for each in senses]),
-        lean=lambda before, after, senses: np.array([0.01 * (word not in each.phrase) for each in senses]),
+        lean=lambda before, after, senses: np.array(
+            [0.01 * ("flew" in after and "fly" in each.cues) for each in senses]
+        ),
     )
     translator._glossary = type(translator._glossary)("de", glossary or {})
     return translator

@@ -8,14 +8,13 @@ from limner.cli.output import Output, printable
 from limner.data.sources import Source, plain_sources, read_sources
 from limner.data.text import decode_lines
 from limner.runtime.streaming import as_they_come
-from limner.translation.translator import BEAM, Translation, Translator
+from limner.translation.translator import Translation, Translator
 
 log = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> int:
-    beam = BEAM if arguments.beam is None else arguments.beam
-    translator = Translator(arguments.to, arguments.model, beam=beam, glossary=arguments.glossary)
+    translator = Translator(arguments.to, arguments.model, beam=arguments.beam, glossary=arguments.glossary)
     if arguments.image is not None:
         translator.translate("", arguments.image)  # a bad picture is one error, not one for each line
     output = Output(arguments.json)

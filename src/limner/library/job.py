@@ -72,7 +72,7 @@ class Job:
         try:
             return self._keeper.plan(photo)
         except (InputError, OSError) as error:
-            return Task(photo, result=InputError(one_line(error)))
+            return Task(photo, result=InputError(_cause(error)))
 
     def _finish(self, task: Task) -> Report:
         try:
@@ -87,7 +87,11 @@ class Job:
                 )
             records, changes = self._keeper.keep(task.photo, task.plan, made)
         except (InputError, OSError) as error:
-            cause = one_line(error).removeprefix(f"{task.photo}: ")
+            cause = _cause(error).removeprefix(f"{task.photo}: ")
             return Report(task.photo, error=f"{task.photo}: {cause}")
         remark = "its caption is not English, so it stays untranslated" if task.plan.untranslatable else None
         return Report(task.photo, records, changes, remark=remark)
+
+
+def _cause(error: InputError | OSError) -> str:
+    return str(error) if isinstance(error, InputError) else one_line(error)

@@ -97,7 +97,7 @@ class Examples:
         for here, there, is_name in study.copied:
             luck = rng.random()
             if slots < MAX_SLOTS and (luck < 0.3 or not is_name):
-                slots += change((*here, slot(slots)), (*there, slot(slots)))
+                slots += change(_put(here, slot(slots)), _put(there, slot(slots)))
             elif luck < 0.45:
                 change((*here, hint(Term(source[slice(*here)]))))
         shares = self._shares
@@ -110,7 +110,7 @@ class Examples:
                 change((*link.source, self._hint(swap[0], rng)), (*link.target, swap[1]))
             elif way == 3 and turn == slots == 0 and link.ending is not None and rng.random() < 0.7:
                 here, there = _with_article(source, link.source), _with_article(target, link.target)
-                slots += change((*here, slot(0)), (*there, slot(0)))
+                slots += change(_put(here, slot(0)), _put(there, slot(0)))
             elif link.is_own_word and (
                 (way == 1 and picked) or rng.random() < shares.rare * self._is_rare(link)
             ):
@@ -168,6 +168,10 @@ class Examples:
             if (partner := self._partners.get(word[0], "")).islower() and partner in pair[1]
         ]
         return found[rng.integers(len(found))] if found else None
+
+
+def _put(span: tuple[int, int], text: str) -> Change:
+    return *span, text
 
 
 def _with_article(text: str, span: tuple[int, int]) -> tuple[int, int]:

@@ -86,12 +86,11 @@ class Attempts:
 
         hints = {core: [wish for wish in core.wishes if wish.at_once] for core in cores}
         attempt(hints, self._beam, quick=True)
-        lacking = {core: wishes for core in best if (wishes := missed(core, best[core]))}
-        hints |= {core: list(dict.fromkeys([*hints[core], *wishes])) for core, wishes in lacking.items()}
-        attempt({core: hints[core] for core in lacking if self._model.follows_hints}, self._beam, quick=True)
-        attempt(
-            {core: hints[core] for core in filter(has_failed, cores)}, max(self._beam, WIDE_BEAM), quick=False
-        )
+        more = {core: new for core in best if (new := [w for w in missed(core, best[core]) if not w.at_once])}
+        hints |= {core: [*hints[core], *wishes] for core, wishes in more.items()}
+        attempt({core: hints[core] for core in more if self._model.follows_hints}, self._beam, quick=True)
+        short = (core for core in cores if core not in best or missed(core, best[core]))
+        attempt({core: hints[core] for core in short}, max(self._beam, WIDE_BEAM), quick=False)
         failed = list(filter(has_failed, cores))
         found = {core: Outcome(self._match_ends(core.text, text, whole)) for core, text in best.items()}
         return found | self._simplify(failed, whole)

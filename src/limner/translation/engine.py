@@ -1,7 +1,9 @@
 """Single sentences through a model on CTranslate2, with a check on every result."""
 
+import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +21,7 @@ from limner.translation.spelling import spell_out
 
 MAX_TOKENS = 72  # past this the model begins to leave clauses out
 _BATCH = 64
+_WIDTHS = (20, 36, MAX_TOKENS)
 # The model is too small to share a sentence between threads; each takes its own batch.
 _WORKERS = min(os.cpu_count() or 1, 8)
 
@@ -45,16 +48,19 @@ class Engine:
 
     def translate(self, sentences: Sequence[str], beam: int, *, quick: bool) -> list[list[str]]:
         """No hypotheses for a sentence that is too long. `quick` allows the short vocabulary."""
-        groups: dict[bool, dict[int, list[str]]] = {True: {}, False: {}}
+        groups: defaultdict[tuple[int, bool], list[tuple[int, list[str]]]] = defaultdict(list)
         for index, sentence in enumerate(sentences):
             fits = len(MARK.findall(sentence)) <= MAX_SLOTS and len(sentence) <= 16 * MAX_TOKENS
             if fits and len(tokens := self.codec.encode(sentence)) <= MAX_TOKENS:
-                groups[quick and self._is_routine(sentence)][index] = self._opening + tokens
-        pending = {
-            index: result
-            for short, sources in groups.items()
-            for index, result in zip(sources, self._submit(list(sources.values()), beam, short), strict=True)
-        }
+                width = next(width for width in _WIDTHS if len(tokens) <= width)
+                groups[width, quick and self._is_routine(sentence)].append((index, tokens))
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
+        for (width, short), group in sorted(groups.items(), reverse=True):
+            group.sort(key=lambda each: -len(each[1]))
+            size = math.ceil(len(group) / max(math.ceil(len(group) / _BATCH), _WORKERS // len(groups)))
+            for start in range(0, len(group), size):
+                indices, sources = zip(*group[start : start + size], strict=True)
+                pending.update(zip(indices, self._submit(sources, width, beam, short), strict=True))
         hypotheses: list[list[str]] = [[] for _ in sentences]
         for index, result in pending.items():
             source, hinted = without_hints(sentences[index])
@@ -78,21 +84,21 @@ class Engine:
         return self._words.issuperset(re.findall(r"\w+", text[:1].lower() + text[1:]))
 
     def _submit(
-        self, sources: list[list[str]], beam: int, short: bool
+        self, sources: Sequence[list[str]], width: int, beam: int, short: bool
     ) -> list[ctranslate2.AsyncTranslationResult]:
-        return list(
-            self._model.translate_batch(
-                sources,
-                target_prefix=[self._start] * len(sources) if self._start else None,
-                beam_size=beam,
-                num_hypotheses=beam,
-                max_batch_size=min(_BATCH, len(sources) // _WORKERS + 1),
-                max_decoding_length=3 * MAX_TOKENS,
-                use_vmap=short,
-                return_end_token=True,
-                asynchronous=True,
-            )
+        """Rounding depends on how far a sentence is padded, so a dummy of `width` tokens settles that,
+        and not the longest neighbour. Its translation starts with end marks, which keeps it short."""
+        results = self._model.translate_batch(
+            [self._opening + tokens for tokens in (*sources, [END] * width)],
+            target_prefix=[self._start] * len(sources) + [[*self._start, *[END] * 2]],
+            beam_size=beam,
+            num_hypotheses=beam,
+            max_decoding_length=3 * MAX_TOKENS,
+            use_vmap=short,
+            return_end_token=True,
+            asynchronous=True,
         )
+        return list(results[:-1])
 
 
 def _load(folder: Path) -> ctranslate2.Translator:

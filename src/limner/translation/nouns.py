@@ -42,8 +42,8 @@ _AFTER_A_NOUN = _set(
 )
 # At the start of a clause, these give an order.
 _ORDERS = _set(
-    """keep run walk play stand look turn hold set cut drive ride watch press pull push mix lift cook wash check
-    stop call fold drop cover brush roll sprinkle spread top place tap click"""
+    """keep run walk play stand look turn hold set cut drive ride watch press pull push mix lift cook
+    wash check stop call fold drop cover brush roll sprinkle spread top place tap click"""
 )
 _OBJECTS = (DETERMINERS - {"that", "which", "whose", "all", "each", "every", "this"}) | _set("me him us them")
 # A preposition and a bare noun, which together mean something else.

@@ -19,12 +19,15 @@ from limner.translation.wishes import Decision, Wish
 KNOWN_WORD = 16  # with fewer, the lexicon knows better than the model
 KNOWN_SENSE = 5  # with fewer, the model would not find the word by itself
 PRACTISED = 20  # with more, the model reads the context as well as the cue words do
+DOMINANT = 100  # with more, one cue word for a rival is more likely chance
 SURE = 500  # with more, a translation without the word has put it another way
 RELIABLE = 0.75  # the share of a noun's occurrences that the lexicon explains
 CUE = 2.2  # what a cue word is worth, in the logarithm of such counts
 # Standard deviations of a picture's scores.
 SUPPORT = 2.5  # an unrelated picture reaches it for about three words in a hundred
 MARGIN = 0.2
+FITS = 1.5  # a sense above this, and
+NICETY = 2.0  # no further than this behind the best, is not ruled out
 HABIT = 0.25  # for each e-fold of a sense's count
 LEAN = 0.075  # cosine by which a sentence with no cue word must favour another sense to overrule the picture
 
@@ -65,27 +68,35 @@ class Senses:
     ) -> Wish | None:
         senses = [reading.sense for reading in readings]
         seen = np.where([sense.picturable for sense in senses], view(senses), -np.inf)
-        scores = seen + HABIT * np.log1p([self._experience.translated(reading) for reading in readings])
+        counts = [self._experience.translated(reading) for reading in readings]
+        scores = seen + HABIT * np.log1p(counts)
         best = int(scores.argmax())
         rivals = _rivals(readings[best], readings)
         if seen[best] < SUPPORT or scores[best] - scores[rivals].max(initial=-np.inf) < MARGIN:
             return None
+        # Where the usual word fits the picture too, another would be a nicety at best.
+        usual = int(np.argmax(counts))
+        if usual in rivals and seen[usual] >= max(FITS, seen[best] - NICETY):
+            return None
         shown = [place for place in range(len(readings)) if place not in rivals]
         own_cues, rival_cues = (max((cues[place] for place in side), default=0) for side in (shown, rivals))
         if own_cues > rival_cues:
-            return self._wish(readings[best], readings)
+            return self._wish(readings[best], readings) if counts[best] < PRACTISED else None
+        decision = Decision(sentence[start:end], senses[best].phrase, readings[best].term.text)
+        as_shown = replace(self._wish(readings[best], readings), decision=decision)
+        if counts[best] >= DOMINANT and rival_cues <= 1:
+            return as_shown
         lean = self._sight.lean(MARK.sub("", sentence[:start]), MARK.sub("", sentence[end:]), senses)
         rival = max(rivals, key=lambda place: (cues[place], lean[place]))
         # One stray cue word, or none, is little against a sense that both picture and habit speak for.
-        is_usual = self._experience.translated(readings[best]) >= PRACTISED
+        is_usual = counts[best] >= PRACTISED
         if rival_cues > own_cues:
             needed = 0 if is_usual and rival_cues == 1 else -np.inf
         else:
             needed = 0 if own_cues else 2 * LEAN if is_usual else LEAN
         if lean[rival] - lean[shown].max() > needed:
             return self._wish(readings[rival], readings)
-        decision = Decision(sentence[start:end], senses[best].phrase, readings[best].term.text)
-        return replace(self._wish(readings[best], readings), decision=decision)
+        return as_shown
 
     def _wish(self, chosen: Reading, readings: list[Reading]) -> Wish:
         count = self._experience.translated(chosen)

@@ -21,7 +21,8 @@ from limner.translation.planning import Line, Planner
 from limner.translation.sight import READ_AT, View, shared_sight
 from limner.translation.wishes import Decision
 
-BEAM = 1
+BEAM = 4
+BUILT_IN_BEAM = 1  # these two lose little by it
 MAX_BEAM = 16
 MAX_LINE = 50_000  # characters
 _LINE_BREAKS = re.compile(r"([\n\r\x0b\x0c\x85\u2028\u2029]+)")
@@ -46,17 +47,18 @@ class Translator:
         to: str | None = None,
         model: catalogue.Model = None,
         *,
-        beam: int = BEAM,
+        beam: int | None = None,
         glossary: Mapping[str, str] | str | PathLike[str] | None = None,
     ) -> None:
-        if beam not in range(1, MAX_BEAM + 1):
+        if beam is not None and beam not in range(1, MAX_BEAM + 1):
             raise UsageError(f"beam must be 1 to {MAX_BEAM}, not {beam}")
         to = to and to.strip().lower()
         self._build, known = catalogue.translator(to, model)
         # A checkpoint tells its languages only once it is prepared.
         card = None if known else read_card(prepare(self._build))
         self.to: str = card.language(to) if card else str(known)
-        self._beam, self._sight = beam, shared_sight()
+        self._beam = beam or (BEAM if model else BUILT_IN_BEAM)
+        self._sight = shared_sight()
         if isinstance(glossary, str | PathLike):
             glossary = read_glossary(Path(glossary), self.to)
         if glossary and not self._engine.follows_hints:
