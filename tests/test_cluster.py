@@ -3,12 +3,14 @@ import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import distributed
 import tiny
 from PIL import Image
 
 
+@mock.patch.dict(os.environ)  # Dask limits its workers' threads by changing this process's environment
 def test_a_job_outlives_a_killed_worker(tmp_path, describer_run, command):
     colours = list(tiny.CAPTIONS) * 20
     for number, colour in enumerate(colours):

@@ -16,6 +16,8 @@ def run(arguments: Namespace) -> int:
     def layout(description: Mapping[str, Any], name: str | None) -> str:
         lang = description["lang"] if len(work.langs) > 1 else None
         text = printable(" ".join(description["text"].split()))  # a person's caption may hold anything
-        return "\t".join(filter(None, [name, lang, text]))
+        return "\t".join(
+            filter(None, [name, lang, "alt" if description.get("field") == "alt" else None, text])
+        )
 
     return run_job(arguments, work, layout, [])

@@ -59,7 +59,8 @@ class Senses:
             return self._wish(chosen, readings) if counts[best] < PRACTISED else None
         explained = sum(dict(zip((each.term.text for each in readings), counts, strict=True)).values())
         others = tuple(readings[place].term for place in rivals)
-        if occurred < KNOWN_WORD and (explained or occurred < 3):
+        # A single word that training never had as this noun is probably a verb taken for one.
+        if occurred < KNOWN_WORD and (explained or occurred < 3 or " " in chosen.sense.word):
             return Wish(0, 0, chosen.term, at_once=not rivals, instead=others)
         return Wish(0, 0, chosen.term, instead=others) if SURE > explained >= RELIABLE * occurred else None
 
