@@ -17,11 +17,10 @@ from limner.runtime.bases import T5_SMALL, fetch
 from limner.translation.markup import load_tokenizer, task_prefix
 
 SETS = Path(__file__).with_name("sets")
-TURNS = 2  # the systems take turns on parts of a test set, so that a slow minute hits both
 
 
 def peer(to: str, folder: str) -> Callable[[list[str]], list[str]]:
-    """Batches of 16 to 32 and a thread for each were its fastest settings here."""
+    """Batches of 24, with one thread each, were its fastest setting here."""
     tokenizer = load_tokenizer(fetch(T5_SMALL))
     model = ctranslate2.Translator(folder, compute_type="int8", inter_threads=os.cpu_count(), intra_threads=1)
 
@@ -47,10 +46,10 @@ def measure(data: Path, out: Path) -> dict:
                 system(["A dog runs."])
             for split in ("test_2016", "test_2017"):
                 pairs = read_pairs(data / f"multi30k/data/task1/raw/{split}_flickr", "en", to)
-                scores[f"{split} en-{to}"], outputs = _compare(systems, pairs, TURNS)
+                scores[f"{split} en-{to}"], outputs = _compare(systems, pairs)
                 (out.parent / f"translate-{to}/{split}.{to}").write_text("\n".join(outputs) + "\n", "utf-8")
             for name, pairs in _other_text(to).items():
-                scores[f"{name} en-{to}"], _ = _compare(systems, pairs, 1)
+                scores[f"{name} en-{to}"], _ = _compare(systems, pairs)
             texts = [source for source, _ in _other_text(to)["other captions"]][:100]
             alone = [translator.translate(text).text for text in texts]
             together = systems["limner"](texts)
@@ -69,18 +68,13 @@ def _other_text(to: str) -> dict[str, list[tuple[str, str]]]:
     return sets
 
 
-def _compare(systems: dict, pairs: list[tuple[str, str]], turns: int) -> tuple[dict, list[str]]:
+def _compare(systems: dict, pairs: list[tuple[str, str]]) -> tuple[dict, list[str]]:
     sources, references = map(list, zip(*pairs, strict=True))
-    outputs, seconds, size = (
-        {name: [] for name in systems},
-        dict.fromkeys(systems, 0.0),
-        -(-len(pairs) // turns),
-    )
-    for start in range(0, len(pairs), size):
-        for name, system in systems.items():
-            started = time.perf_counter()
-            outputs[name] += system(sources[start : start + size])
-            seconds[name] += time.perf_counter() - started
+    outputs, seconds = {}, {}
+    for name, system in systems.items():
+        started = time.perf_counter()
+        outputs[name] = system(sources)
+        seconds[name] = time.perf_counter() - started
     scores = {
         name: {
             "bleu": round(bleu(texts, references)[0], 2),

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import resource
 import shutil
 import struct
 import subprocess
@@ -225,6 +226,27 @@ def test_an_edited_text_file_is_a_persons(tmp_path):
     run(tmp_path, "txt", langs=("en", "de"), word="new", refresh=True)
     texts = [(tmp_path / name).read_text("utf-8-sig") for name in ("a.jpg.txt", "a.jpg.de.txt", "b.jpg.txt")]
     assert texts == ["My own words\n", "My own words (de)\n", "10 new en\n"]
+
+
+def test_a_detectors_boxes_are_no_caption(tmp_path):
+    (tmp_path / "a.txt").write_text("0 0.5 0.5 0.2 0.1")
+    run(photo(tmp_path / "a.jpg"), "txt")
+    assert [(tmp_path / name).read_text() for name in ("a.txt", "a.jpg.txt")] == [
+        "0 0.5 0.5 0.2 0.1",
+        "10 wide en\n",
+    ]
+
+
+def test_a_full_disk_leaves_the_results_file_as_it_was(tmp_path):
+    path, output = photo(tmp_path / "a.jpg"), tmp_path / "all.jsonl"
+    run(path, output=output)
+    before, limits = output.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 20, limits[1]))
+    try:
+        errors = run(path, output=output, word="new", refresh=True)[2]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (len(errors), output.read_bytes()) == (1, before)
 
 
 def test_a_raw_file_is_read_upright_and_has_the_short_sidecar(tmp_path):

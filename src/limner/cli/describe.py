@@ -11,6 +11,10 @@ from limner.library.work import Descriptions
 def run(arguments: Namespace) -> int:
     if arguments.sources and has_several(arguments):
         raise UsageError("--from describes one photo, so name just one")
+    if arguments.sources and (arguments.write or arguments.output):
+        raise UsageError(
+            "--from does not go with --write or --output, which start from the photo's own caption"
+        )
     work = Descriptions(arguments.model, tuple(arguments.lang.split(",")), tuple(arguments.sources))
 
     def layout(description: Mapping[str, Any], name: str | None) -> str:

@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> int:
     if arguments.image is not None:
         translator.translate("", arguments.image)  # a bad picture is one error, not one for each line
     output = Output(arguments.json)
-    for batch in as_they_come(_sources(arguments), at_most=512):
+    for batch in as_they_come(_sources(arguments), at_most=2048):
         usable = [source for source in batch if not source.error]
         images = [source.image or arguments.image for source in usable]
         results = iter(translator.translate_each([each.text for each in usable], images, keep=arguments.keep))

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +17,7 @@ from limner.data.spreadsheet import BOM, as_written, csv_line
 from limner.errors import UsageError
 from limner.library.locks import lock_for
 from limner.library.stores import Store
-from limner.photos.entries import Entries, Slot, recognise
+from limner.photos.entries import Entries, Entry, Slot, digest, recognise
 from limner.runtime.files import replacing
 
 COLUMNS = ("image", "field", "lang", "text", "origin", "model", "source", "hash")
@@ -31,11 +32,8 @@ class ResultsFile(Store):
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl", ".ndjson", ".json"):
             raise UsageError(f"{path} must end in .jsonl or .csv")
-        self._path, self._folder, self._is_csv = (
-            path,
-            path.absolute().parent.resolve(),
-            path.suffix.lower() == ".csv",
-        )
+        self._path, self._folder = path, path.absolute().parent.resolve()
+        self._is_csv = path.suffix.lower() == ".csv"
         self._rows: dict[bytes, list[int]] = {}  # each photo's offsets
         self._superseded: set[int] = set()
         self._end = 0
@@ -51,7 +49,8 @@ class ResultsFile(Store):
                     stack.enter_context(lock_for(self._path).acquire(timeout=0))
                 except Timeout as error:
                     raise UsageError(f"another process is writing {self._path}") from error
-            self._index()
+            if self._path.exists():
+                self._index()
             if for_writing:
                 self._mend()
                 stack.callback(self._compact)
@@ -70,30 +69,23 @@ class ResultsFile(Store):
     def write(self, photo: Path, entries: Entries) -> None:
         # Like the image column of `translate --input`, a relative path starts from the file's folder.
         name = str(photo) if photo.is_absolute() else os.path.relpath(_located(photo), self._folder)
-        with self._turn, self._path.open("ab") as file:
-            self._superseded |= {
-                offset for offset, row in self._records(photo).items() if _slot(row) in entries
-            }
-            offsets = []
-            for slot, entry in entries.items():
-                cells = (
-                    name,
-                    *slot,
-                    entry.text,
-                    entry.origin,
-                    entry.model,
-                    entry.source,
-                    entry.stamp().split()[0],
-                )
-                row = dict(zip(COLUMNS, cells, strict=True))
-                offsets.append(file.tell())
-                file.write(
-                    (csv_line(cells) if self._is_csv else json.dumps(row, ensure_ascii=False) + "\n").encode(
-                        *_ENCODING
-                    )
-                )
-            file.flush()
-            self._rows.setdefault(_key(photo), []).extend(offsets)
+        rows = [self._format(name, slot, entry) for slot, entry in entries.items()]
+        with self._turn:
+            replaced = {offset for offset, row in self._records(photo).items() if _slot(row) in entries}
+            end = self._path.stat().st_size
+            try:
+                with self._path.open("ab") as file:
+                    file.write(b"".join(rows))
+            except OSError:
+                os.truncate(self._path, end)  # or the next rows would follow half of one
+                raise
+            self._superseded |= replaced
+            self._rows.setdefault(_key(photo), []).extend(accumulate(map(len, rows[:-1]), initial=end))
+
+    def _format(self, name: str, slot: Slot, entry: Entry) -> bytes:
+        cells = name, *slot, entry.text, entry.origin, entry.model, entry.source, digest(entry.text)
+        as_json = json.dumps(dict(zip(COLUMNS, cells, strict=True)), ensure_ascii=False) + "\n"
+        return (csv_line(cells) if self._is_csv else as_json).encode(*_ENCODING)
 
     def _records(self, photo: Path) -> dict[int, Record]:
         found = {}
@@ -105,9 +97,8 @@ class ResultsFile(Store):
 
     def _next_row(self, file: BinaryIO) -> bytes:
         row = file.readline()
-        while (
-            self._is_csv and row.count(b'"') % 2 and (more := file.readline())
-        ):  # a line break inside a cell
+        # An open quotation mark means a line break inside a cell.
+        while self._is_csv and row.count(b'"') % 2 and (more := file.readline()):
             row += more
         return row
 
@@ -128,7 +119,7 @@ class ResultsFile(Store):
     def _index(self) -> None:
         previous = b""
         latest: dict[tuple[bytes, Slot], int] = {}
-        with self._path.open("rb") if self._path.exists() else open(os.devnull, "rb") as file:  # noqa: PTH123
+        with self._path.open("rb") as file:
             while row := self._next_row(file):
                 offset = file.tell() - len(row)
                 if row.strip(b", \r\n"):

@@ -22,6 +22,7 @@ from limner.runtime.files import replacing, write_text
 
 MAX_SIDECAR = 64_000_000  # bytes; develop settings with masks run to several megabytes
 MAX_TEXT = 100_000
+_LONGEST_CAPTION = 4000
 
 
 class Store(ABC):
@@ -152,7 +153,8 @@ class TextFiles(Store):
         near, ending = self._neighbours, self._ENDINGS[slot]
         found = near.existing(photo.parent, photo.name + ending, ".txt")
         if not found and not ending and near.owns_stem(photo):
-            found = near.existing(photo.parent, photo.stem, ".txt")
+            short = near.existing(photo.parent, photo.stem, ".txt")
+            found = short if short and _could_be_caption(short) else None
         return found or Path(f"{photo}{ending}.txt")
 
     def _read_ledger(self, folder: Path) -> dict[str, list[str]]:
@@ -162,6 +164,11 @@ class TextFiles(Store):
                 name, stamp = json.loads(line)
                 stamps[name].append(stamp)
         return stamps
+
+
+def _could_be_caption(path: Path) -> bool:
+    """A text of the same name may also be a scanned page's contents, or a detector's boxes."""
+    return path.stat().st_size <= _LONGEST_CAPTION and any(map(str.isalpha, "".join(read_lines(path))))
 
 
 class Cards(Store):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from limner.data import CORPUS
@@ -11,6 +11,7 @@ from limner.translation.terms import Term, parse_term
 
 LEXICON = CORPUS / "nouns.txt"
 LANGUAGES = ("de", "fr")
+_REMEMBERED = 4096  # words
 _IRREGULAR = {"men": "man", "children": "child", "feet": "foot", "teeth": "tooth", "geese": "goose"}
 _IRREGULAR |= {"mice": "mouse", "oxen": "ox", "cacti": "cactus", "fungi": "fungus", "larvae": "larva"}
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), *_IRREGULAR.items())
@@ -56,6 +57,7 @@ class Lexicon:
             if line and not line.startswith("#"):
                 self._lines.setdefault(line.partition(" | ")[0], []).append(line)
         self._parsed: dict[str, tuple[Sense, ...]] = {}
+        self.readings = lru_cache(_REMEMBERED)(self._readings)
 
     def words(self) -> list[str]:
         return list(self._lines)
@@ -73,12 +75,14 @@ class Lexicon:
                 yield from senses
 
     def _singular(self, form: str) -> str:
+        if not form.endswith(_PLURAL_ENDS):  # nearly every word and phrase that is asked about
+            return ""
         return next((word for word in singulars(form) if word in self._lines), "")
 
     def has_form(self, form: str) -> bool:
         return form in self._lines or bool(self._singular(form))
 
-    def readings(self, form: str, language: str) -> list[Reading]:
+    def _readings(self, form: str, language: str) -> list[Reading]:
         """What a word can mean as it stands in a text: `glasses` has its own senses, and those of `glass`."""
         found = [
             Reading(sense, term.in_plural(language) if word != form and term.plural else term)

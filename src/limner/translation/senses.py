@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -121,10 +122,13 @@ def _rivals(chosen: Reading, readings: list[Reading]) -> list[int]:
 
 
 def _stems(text: str) -> set[str]:
-    """Each word, and whatever it could be an inflection of."""
-    stems = set()
-    for word in re.findall(r"[^\W\d_]+", text.lower()):
-        stems |= {word, *singulars(word)}
-        if (stem := re.sub(r"(?<=\w{3})(?:ing|ed)$", "", word)) != word:
-            stems |= {stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), re.sub("i$", "y", stem)}
-    return stems
+    return set[str]().union(*map(_forms, re.findall(r"[^\W\d_]+", text.lower())))
+
+
+@lru_cache(4096)
+def _forms(word: str) -> set[str]:
+    """The word, and whatever it could be an inflection of."""
+    forms = {word, *singulars(word)}
+    if (stem := re.sub(r"(?<=\w{3})(?:ing|ed)$", "", word)) != word:
+        forms |= {stem, f"{stem}e", re.sub(r"(.)\1$", r"\1", stem), re.sub("i$", "y", stem)}
+    return forms

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 # The plural articles are the lexicon's own: German's "die" and French "les" would hide number or gender.
 ARTICLES = ("der", "die", "das", "pl", "le", "la", "mpl", "fpl")
@@ -36,6 +37,7 @@ def parse_term(field: str) -> Term:
     return Term(text, article, plural, tuple(synonyms))
 
 
+@lru_cache(4096)
 def fold(text: str) -> str:
     """Without case and accents, so that Kran is found in Kräne."""
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower().translate(_FOLDED)))
