@@ -104,7 +104,7 @@ class Examples:
         way = int(
             np.searchsorted(np.cumsum([shares.swap, shares.hint, shares.word, shares.slot]), rng.random())
         )
-        for turn, link in enumerate(study.nouns[i] for i in rng.permutation(len(study.nouns))):
+        for turn, link in enumerate(study.nouns[int(i)] for i in rng.permutation(len(study.nouns))):
             picked = turn == 0 or rng.random() < 0.3
             if way == 0 and picked and (swap := self._swap(link, rng)):
                 change((*link.source, self._hint(swap[0], rng)), (*link.target, swap[1]))
