@@ -33,8 +33,10 @@ def page():
 
 def test_a_photo_by_keyboard(page):
     with serving(photo_app("open-sesame", echoing_models())) as address:
+        page.on("filechooser", lambda _: None)  # early, or a key press can beat Playwright's interception
         page.goto(f"{address}/#token=open-sesame")
         page.keyboard.press("Tab")
+        expect(page.get_by_text("Choose a photo")).to_be_focused()
         with page.expect_file_chooser() as chooser:
             page.keyboard.press("Enter")
         chooser.value.set_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": jpeg()})
