@@ -75,7 +75,7 @@ def test_a_chart_is_called_one():
 
 def test_a_description_from_several_follows_the_photo():
     sources = ["A red bus waits at a stop.", "A tabby cat with green eyes."]
-    assert "Katze" in limner.Describer().describe(CAT, "de", sources=sources).text
+    assert "katze mit grünen augen" in limner.Describer().describe(CAT, "de", sources=sources).text.lower()
 
 
 def test_the_picture_chooses_the_sense():
