@@ -71,6 +71,7 @@ def test_a_photo_is_dropped_pasted_or_shot(page):
         expect(page.locator("video")).to_have_js_property("videoWidth", 1920)
         page.get_by_text("Take the photo").click()
         expect(page.locator("#poem")).to_contain_text("960 wide")  # decoded at half its size
+        expect(page.locator("dd")).to_have_count(3)  # the last request, which needs the server still up
 
 
 @pytest.mark.parametrize(
