@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from limner.errors import InputError, one_line
 from limner.library.runners import Task, run_here, run_on_cluster
 from limner.library.work import Order, Work
-from limner.photos.walking import is_raw, walk
+from limner.photos.walking import is_raw, located, walk
 
 if TYPE_CHECKING:
     from limner.library.keeper import Keeper
@@ -57,7 +57,7 @@ class Job:
                     continue
                 empty = False
                 if self._keeper and len(self._paths) > 1:
-                    if (place := Path(photo).absolute().parent.resolve() / Path(photo).name) in seen:
+                    if (place := located(photo)) in seen:
                         continue
                     seen.add(place)
                 yield photo, True

@@ -18,6 +18,7 @@ from limner.errors import UsageError
 from limner.library.locks import lock_for
 from limner.library.stores import Store
 from limner.photos.entries import Entries, Entry, Slot, digest, recognise
+from limner.photos.walking import located
 from limner.runtime.files import replacing
 
 COLUMNS = ("image", "field", "lang", "text", "origin", "model", "source", "hash")
@@ -68,7 +69,7 @@ class ResultsFile(Store):
 
     def write(self, photo: Path, entries: Entries) -> None:
         # Like the image column of `translate --input`, a relative path starts from the file's folder.
-        name = str(photo) if photo.is_absolute() else os.path.relpath(_located(photo), self._folder)
+        name = str(photo) if photo.is_absolute() else os.path.relpath(located(photo), self._folder)
         rows = [self._format(name, slot, entry) for slot, entry in entries.items()]
         with self._turn:
             replaced = {offset for offset, row in self._records(photo).items() if _slot(row) in entries}
@@ -178,9 +179,5 @@ def _slot(record: Record) -> Slot:
     return Slot(record["field"], record["lang"])  # type: ignore[arg-type]
 
 
-def _located(photo: Path) -> Path:
-    return photo.absolute().parent.resolve() / photo.name
-
-
 def _key(photo: Path) -> bytes:
-    return hashlib.blake2b(os.fsencode(_located(photo)), digest_size=12).digest()
+    return hashlib.blake2b(os.fsencode(located(photo)), digest_size=12).digest()

@@ -23,6 +23,11 @@ def is_picture(name: str) -> bool:
     return (Path(name).suffix.lower() in SUFFIXES or is_raw(name)) and not name.endswith(CARD)
 
 
+def located(photo: str | Path) -> Path:
+    """One path for a photo, however its folder was named. A link to a photo is a photo of its own."""
+    return Path(photo).absolute().parent.resolve() / Path(photo).name
+
+
 def walk(path: str, passed_over: Callable[[str], object] = lambda _: None) -> Iterator[str]:
     """A file as it is named; for a folder, the pictures in and below it by name, without hidden ones.
 

@@ -15,7 +15,7 @@ from limner.poetry.ranking import merit
 from limner.poetry.request import Brief, Request
 from limner.poetry.writer import Draft, Writer
 from limner.runtime import catalogue, runs
-from limner.runtime.encoders import ImageEncoder, TextEncoder
+from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats
@@ -23,7 +23,7 @@ from limner.runtime.tensors import Floats
 CANDIDATES = 6
 MAX_CANDIDATES = 32
 MAX_COUNT = 100
-READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
+READ_AT = SIGLIP_READ_AT
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from limner.runtime.sessions import open_session
 from limner.runtime.tensors import Floats
 
 VISION, TEXT = "vision.onnx", "text.onnx"
+SIGLIP_READ_AT = 448  # twice what it sees, so that the final resize does the filtering
 
 
 def pixels(image: Image.Image, side: int) -> Floats:

@@ -7,12 +7,12 @@ from functools import cache, cached_property
 from PIL import Image
 
 from limner.runtime import catalogue
-from limner.runtime.encoders import ImageEncoder, TextEncoder
+from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
 from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats, load_tensors
 from limner.translation.lexicon import Sense
 
-READ_AT = 448  # twice what SigLIP sees, so that the final resize does the filtering
+READ_AT = SIGLIP_READ_AT
 _ANYTHING = "thing"
 View = Callable[[Sequence[Sense]], Floats]
 
