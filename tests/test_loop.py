@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from limner.errors import ModelError
-from limner.training.batches import bucket
+from limner.data.batches import bucket
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 

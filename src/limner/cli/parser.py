@@ -86,6 +86,9 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--set", dest="overrides", metavar="KEY=VALUE", help="change a setting; repeatable", **repeated
     )
+    train.add_argument(
+        "--reuse", type=Path, metavar="RUN", help="copy the stages it has finished; repeatable", **repeated
+    )
 
     serve = command("serve", "serve the web page and its HTTP interface")
     _add_address(serve)

@@ -5,6 +5,6 @@ from limner.training.runner import train
 
 
 def run(arguments: Namespace) -> int:
-    train(load_recipe(arguments.recipe, arguments.overrides), arguments.data, arguments.out)
+    train(load_recipe(arguments.recipe, arguments.overrides), arguments.data, arguments.out, arguments.reuse)
     print(arguments.out)
     return 0

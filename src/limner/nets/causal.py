@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from transformers import AutoModelForCausalLM, Cache, PreTrainedModel
 
 from limner.nets.hardware import ATTENTION
-from limner.nets.loss import frozen_head_loss
+from limner.nets.loss import head_loss
 from limner.runtime.tensors import Floats
 
 
@@ -25,7 +25,7 @@ def next_token_loss(model: PreTrainedModel, tokens: torch.Tensor, labels: torch.
     """Both are [batch, length], padded on the right, where a causal model needs no mask."""
     causal: Any = model
     hidden = causal.base_model(tokens[:, :-1], use_cache=False).last_hidden_state
-    return frozen_head_loss(hidden, causal.get_output_embeddings().weight, labels[:, 1:])
+    return head_loss(hidden, causal.get_output_embeddings().weight, labels[:, 1:])
 
 
 class TorchDecoder:

@@ -9,6 +9,8 @@ class ByteDropout(torch.nn.Dropout):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not self.training or not (dropped := round(256 * self.p)):
             return input
+        if input.device.type != "cpu":
+            return torch.dropout(input, dropped / 256, True)
         draws = torch.empty(-(-input.numel() // 8), dtype=torch.int64, device=input.device).random_(
             -(2**63), None
         )

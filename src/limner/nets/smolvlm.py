@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, Idefics3ForConditiona
 
 from limner.errors import ModelError
 from limner.nets.hardware import ATTENTION
-from limner.nets.loss import frozen_head_loss
+from limner.nets.loss import head_loss
 from limner.nets.padding import IGNORED, pad
 
 
@@ -73,4 +73,4 @@ def captions_loss(
     mask = torch.zeros_like(seen, dtype=inputs.dtype).masked_fill(~seen, torch.finfo(inputs.dtype).min)
     hidden = model.model(inputs_embeds=inputs, position_ids=positions, attention_mask=mask, use_cache=False)
     labels = rows(lambda _, caption: caption, IGNORED)
-    return frozen_head_loss(hidden.last_hidden_state[:, shared:], model.lm_head.weight, labels)
+    return head_loss(hidden.last_hidden_state[:, shared:], model.lm_head.weight, labels)

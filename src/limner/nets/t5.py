@@ -10,7 +10,7 @@ from transformers import AutoModelForSeq2SeqLM, PreTrainedModel
 
 from limner.nets.dropout import use_byte_dropout
 from limner.nets.hardware import ATTENTION
-from limner.nets.loss import frozen_head_loss
+from limner.nets.loss import head_loss
 from limner.nets.padding import pad
 
 PAD = 0
@@ -44,7 +44,7 @@ def translation_loss(model: PreTrainedModel, sources: torch.Tensor, labels: torc
     ).last_hidden_state
     if t5.config.scale_decoder_outputs:
         hidden = hidden * t5.model_dim**-0.5
-    return frozen_head_loss(hidden, t5.lm_head.weight, labels)
+    return head_loss(hidden, t5.lm_head.weight, labels)
 
 
 @torch.no_grad()

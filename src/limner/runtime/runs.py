@@ -13,6 +13,9 @@ ADAPTER = "adapter.safetensors"
 CLUES = "clues.safetensors"
 PHRASES = "phrases.safetensors"
 SENSES = "senses.safetensors"
+SEGMENTER = "segmenter.json"
+NETWORK = "network.safetensors"
+SEARCH = "search.json"
 
 
 def is_run(folder: str | Path) -> bool:
@@ -21,6 +24,15 @@ def is_run(folder: str | Path) -> bool:
 
 def products(run: str | Path) -> dict[str, Path]:
     """The model files of a finished run, by name."""
+    return _listed(run, "products")
+
+
+def stages(run: str | Path) -> dict[str, Path]:
+    """The folders of a finished run's stages, by name."""
+    return _listed(run, "stages")
+
+
+def _listed(run: str | Path, what: str) -> dict[str, Path]:
     folder = Path(run).expanduser().absolute()
     if not is_run(folder):
         raise UsageError(f"{run} is not a run: it holds no {RECIPE}")
@@ -30,4 +42,4 @@ def products(run: str | Path) -> dict[str, Path]:
         raise UsageError(f"{run} has not finished training: repeat its `limner train` command") from error
     if manifest["format"] > FORMAT:
         raise UsageError(f"{run} has run format {manifest['format']}, which needs a newer Limner")
-    return {name: folder / place for name, place in manifest["products"].items()}
+    return {name: folder / place for name, place in manifest.get(what, {}).items()}

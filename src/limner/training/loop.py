@@ -10,23 +10,24 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 from accelerate.utils import send_to_device, set_seed
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from tqdm import tqdm
 
 from limner.errors import InputError, ModelError
-from limner.nets.hardware import autocast, keep_freed_memory
+from limner.nets.hardware import autocast, best_device, keep_freed_memory
 from limner.runtime.files import write_text
-from limner.training.batches import bucket
+from limner.data.batches import bucket
 from limner.training.checkpoints import Checkpoints, Progress
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Settings
+from limner.training.team import Team
 
 log = logging.getLogger(__name__)
 Batch = TypeVar("Batch")
@@ -40,6 +41,9 @@ class Loop(Settings):
     average: PositiveInt = 1  # how many validated checkpoints make the final weights
     choose: Literal["best", "last"] = "best"
     save_seconds: NonNegativeFloat = 120
+    # Left out of a stage's key when unset, so that stages finished without them stay finished.
+    steps: PositiveInt | None = Field(None, exclude_if=lambda steps: steps is None)  # instead of epochs
+    batch_size: PositiveInt | None = Field(None, exclude_if=lambda size: size is None)  # most examples
 
 
 @dataclass(frozen=True)
@@ -61,58 +65,65 @@ class Task(Generic[Batch]):
     validate: Callable[[], dict[str, float]]  # may decode; runs without gradients or dropout
     metric: str
     higher_is_better: bool = True
+    ties: Sequence[int] | None = None  # orders examples of equal length, to spare padding elsewhere
 
 
-def fit(task: Task[Batch], settings: Loop, folder: Path, seed: int) -> dict[str, float]:
+def fit(
+    task: Task[Batch], settings: Loop, folder: Path, seed: int, team: Team | None = None
+) -> dict[str, float]:
     """Train, leave the chosen weights in the task's models, and return their validation scores."""
     if not task.lengths:
         raise InputError("there are no training examples")
     keep_freed_memory()
-    accelerator = Accelerator()
+    team, device = team or Team(), best_device()
     for model in task.models.values():
-        accelerator.prepare_model(model).train()
-    optimisers = [
-        accelerator.prepare_optimizer(update.optimiser.build(_learned(task.models[update.model])))
-        for update in task.updates
-    ]
+        model.to(device).train()
+    optimisers = [update.optimiser.build(_learned(task.models[update.model])) for update in task.updates]
     checkpoints = Checkpoints(folder, task.models, optimisers)
     progress = checkpoints.resume()
-    per_epoch = len(bucket(task.lengths, settings.batch_tokens))
-    total = math.ceil(per_epoch * settings.epochs)
+    group = partial(bucket, task.lengths, settings.batch_tokens, ties=task.ties, at_most=settings.batch_size)
+    per_epoch = len(group())
+    total = settings.steps or math.ceil(per_epoch * settings.epochs)
     batches: list[list[int]] = []
     saved_at = time.monotonic()
 
-    with tqdm(total=total, initial=progress.step, unit="step", mininterval=2, smoothing=0.02) as bar:
+    bar = tqdm(total=total, initial=progress.step, unit="step", mininterval=2, disable=not team.leads)
+    with bar:
         while progress.step < total and not _out_of_patience(task, settings, progress):
             epoch, place = divmod(progress.step, per_epoch)
             if place == 0 or not batches:
-                batches = bucket(task.lengths, settings.batch_tokens, np.random.default_rng([seed, 0, epoch]))
+                batches = group(np.random.default_rng([seed, 0, epoch]))
             progress.step += 1
             rng = np.random.default_rng([seed, 1, progress.step])
-            set_seed(int(rng.integers(2**32)))
-            batch = send_to_device(task.collate(batches[place], rng), accelerator.device)
+            set_seed((int(rng.integers(2**32)) + team.rank) % 2**32)
+            own, share = team.divide(batches[place], task.lengths)
+            batch = send_to_device(task.collate(own, rng), device)
             for update, optimiser in zip(task.updates, optimisers, strict=True):
-                for group in optimiser.param_groups:
-                    group["lr"] = update.optimiser.rate_at(progress.step, total)
-                loss = _take_turn(update, task.models[update.model], optimiser, batch, accelerator)
+                for parameters in optimiser.param_groups:
+                    parameters["lr"] = update.optimiser.rate_at(progress.step, total)
+                loss = _take_turn(update, optimiser, batch, team, share)
                 name = f"{update.model}_loss"
                 progress.losses[name] = progress.losses.get(name, 0.0) + loss
             bar.update()
 
             validating = progress.step % settings.validate_every == 0 or progress.step == total
             if validating:
-                _record(progress, _validate(task, accelerator))
+                _record(progress, team.from_leader(lambda: _validate(task)))
                 bar.set_postfix({key: value for key, value in progress.log[-1].items() if key != "step"})
-                checkpoints.snapshot(progress.step)
-            if validating or time.monotonic() - saved_at >= settings.save_seconds:
+            if team.leads and (validating or time.monotonic() - saved_at >= settings.save_seconds):
+                if validating:
+                    checkpoints.snapshot(progress.step)
                 checkpoints.save(progress, keep=_chosen(task, settings, progress))
                 saved_at = time.monotonic()
 
-    checkpoints.load_average(_chosen(task, settings, progress))
-    scores = _validate(task, accelerator)
-    write_text(folder / "scores.json", json.dumps(scores, indent=2) + "\n")
-    log.info("validation: %s", ", ".join(f"{name} {value:.4g}" for name, value in scores.items()))
-    return scores
+    def finish() -> dict[str, float]:
+        checkpoints.load_average(_chosen(task, settings, progress))
+        scores = _validate(task)
+        write_text(folder / "scores.json", json.dumps(scores, indent=2) + "\n")
+        log.info("validation: %s", ", ".join(f"{name} {value:.4g}" for name, value in scores.items()))
+        return scores
+
+    return team.from_leader(finish)
 
 
 def _learned(model: torch.nn.Module) -> list[torch.nn.Parameter]:
@@ -120,30 +131,26 @@ def _learned(model: torch.nn.Module) -> list[torch.nn.Parameter]:
 
 
 def _take_turn(
-    update: Update[Batch],
-    model: torch.nn.Module,
-    optimiser: torch.optim.Optimizer,
-    batch: Batch,
-    accelerator: Accelerator,
+    update: Update[Batch], optimiser: torch.optim.Optimizer, batch: Batch, team: Team, share: float
 ) -> float:
-    mean = 0.0
+    mean, parameters = 0.0, optimiser.param_groups[0]["params"]
     for _ in range(update.times):
         optimiser.zero_grad()  # another model's objective may have left gradients here
-        with autocast(accelerator.device):
+        with autocast(best_device()):
             loss = update.objective(batch)
-        if not loss.isfinite():
+        loss.backward()
+        if not math.isfinite(value := team.combine(loss, parameters, share)):
             raise ModelError(f"the loss of {update.model} is no longer finite; lower its learning rate")
-        accelerator.backward(loss)
-        accelerator.clip_grad_norm_(_learned(model), update.optimiser.clip)
+        torch.nn.utils.clip_grad_norm_(parameters, update.optimiser.clip)
         optimiser.step()
-        mean += loss.item() / update.times
+        mean += value / update.times
     return mean
 
 
-def _validate(task: Task[Batch], accelerator: Accelerator) -> dict[str, float]:
+def _validate(task: Task[Batch]) -> dict[str, float]:
     torch.nn.ModuleDict(task.models).eval()
     set_seed(0)  # a validation that samples compares models, not luck
-    with torch.no_grad(), autocast(accelerator.device):
+    with torch.no_grad(), autocast(best_device()):
         scores = task.validate()
     torch.nn.ModuleDict(task.models).train()
     return scores

@@ -1,11 +1,11 @@
-"""AdamW and its learning-rate schedules."""
+"""The optimisers and their learning-rate schedules."""
 
 import math
 from collections.abc import Iterable
 from typing import Literal
 
 import torch
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from limner.training.stage import Settings
 
@@ -17,11 +17,14 @@ class Optimiser(Settings):
     betas: tuple[float, float] = (0.9, 0.98)
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
+    # With adam and adadelta, weight_decay is an L2 term in the gradient.
+    method: Literal["adamw", "adam", "adadelta"] = Field("adamw", exclude_if=lambda method: method == "adamw")
 
     def build(self, parameters: Iterable[torch.nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            parameters, self.rate, self.betas, weight_decay=self.weight_decay, fused=True
-        )
+        if self.method == "adadelta":
+            return torch.optim.Adadelta(parameters, self.rate, rho=0.95, weight_decay=self.weight_decay)
+        adam = torch.optim.AdamW if self.method == "adamw" else torch.optim.Adam
+        return adam(parameters, self.rate, self.betas, weight_decay=self.weight_decay, fused=True)
 
     def rate_at(self, step: int, total: int) -> float:
         """The rate for update `step` of `total`, counted from 1. It has no state to save."""

@@ -20,9 +20,13 @@ KINDS = {
     "clue-vectors": "limner.training.stages.clue_vectors:ClueVectors",
     "figure-features": "limner.training.stages.figure_features:FigureFeatures",
     "image-features": "limner.training.stages.image_features:ImageFeatures",
+    "layer-probe": "limner.training.stages.layer_probe:LayerProbe",
+    "parallel-text": "limner.training.stages.parallel_text:ParallelText",
     "phrase-hashes": "limner.training.stages.phrase_hashes:PhraseHashes",
     "poem-adapter": "limner.training.stages.poem_adapter:PoemAdapter",
+    "search": "limner.training.stages.search:Search",
     "sense-vectors": "limner.training.stages.sense_vectors:SenseVectors",
+    "seq2seq": "limner.training.stages.seq2seq:Seq2Seq",
     "tile-features": "limner.training.stages.tile_features:TileFeatures",
     "translation-adapter": "limner.training.stages.translation_adapter:TranslationAdapter",
 }
@@ -64,6 +68,13 @@ def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> Table:
     table: Table = {}
     for parent in parents if isinstance(parents, list) else [parents]:
         table = _merge(table, _read(str(parent), path.parent, (*seen, path)))
+    for key, stage in own.items():
+        if isinstance(stage, dict) and "extends" in stage:
+            parent, _, borrowed = str(stage.pop("extends")).rpartition(":")
+            stages = _read(parent, path.parent, (*seen, path)) if parent else {}
+            if not isinstance(stages.get(borrowed), dict):
+                raise UsageError(f"{key}.extends takes RECIPE:STAGE; {suggestion(borrowed, stages)}")
+            own[key] = _merge(stages[borrowed], stage)
     return _merge(table, own)
 
 

@@ -2,17 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, ClassVar
-
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from typing import ClassVar
 
 from limner.data import CORPUS
-from limner.runtime.bases import locate
-
-# A hub name, or a folder made absolute so that the run works from anywhere.
-Base = Annotated[str, AfterValidator(lambda base: str(locate(base)))]
+from limner.nets.settings import Base as Base
+from limner.nets.settings import Settings as Settings
+from limner.training.team import Team
 
 
 def find(data: Path, name: str) -> Path:
@@ -20,20 +17,18 @@ def find(data: Path, name: str) -> Path:
     return CORPUS / name.removeprefix("limner:") if name.startswith("limner:") else data / name
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
 @dataclass(frozen=True)
 class Workspace:
     data: Path
     folder: Path
     earlier: Mapping[str, Path]  # the folders of the stages that this one needs
+    team: Team = field(default_factory=Team)
 
 
 class Stage(Settings):
     kind: str
     products: ClassVar[tuple[str, ...]] = ()  # its files that `--model RUN` uses
+    teamwork: ClassVar[bool] = False  # under torchrun every process runs it, and not only the first
 
     def inputs(self, data: Path) -> list[str | Path]:
         """Every file, folder and base model that the result depends on."""

@@ -19,7 +19,7 @@ from limner.poetry.words import content_words, words
 from limner.runtime.bases import SMOLLM, fetch, locate
 from limner.runtime.runs import ADAPTER
 from limner.runtime.tensors import read_notes
-from limner.training.batches import bucket
+from limner.data.batches import bucket
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Base, Stage, Workspace, find

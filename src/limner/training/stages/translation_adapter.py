@@ -18,7 +18,7 @@ from limner.nets.t5 import PAD, load_t5, translate_greedily, translation_loss
 from limner.runtime.bases import T5_SMALL, fetch, locate
 from limner.runtime.runs import ADAPTER
 from limner.runtime.tensors import read_notes
-from limner.training.batches import bucket
+from limner.data.batches import bucket
 from limner.training.examples import Examples, Shares
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser

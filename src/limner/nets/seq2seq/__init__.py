@@ -1,0 +1,1 @@
+"""The translation and captioning networks that Limner trains from scratch."""

@@ -1,0 +1,68 @@
+"""The one lazy loader: runs whose models need torch or Numba, behind interfaces that need neither."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from PIL import Image
+
+from limner.errors import UsageError
+from limner.runtime import runs
+
+# The first product that a run has decides what it is.
+_TRANSLATORS = {runs.SEARCH: "limner.nets.seq2seq.trained:Networks"}
+Sources = Sequence[Sequence[str]]  # for each item, its sentences in the source language
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    score: float  # higher is better, on the system's own scale
+
+
+class Seen(Protocol):
+    """A system's features for the pictures of some items."""
+
+    @property
+    def pictured(self) -> list[bool]: ...
+
+    def of(self, items: Sequence[int | None]) -> "Seen":
+        """The pictures of these items, in their order. None shows no picture."""
+
+
+class TrainedTranslator(Protocol):
+    source: str | None  # none for a captioner
+    target: str
+    task: int
+    looks: bool
+
+    def see(self, pictures: Sequence[Image.Image | None]) -> Seen: ...
+
+    def see_split(self, data: Path, split: str, names: Sequence[str]) -> Seen: ...
+
+    def write(
+        self, sources: Sources, seen: Any = None, beam: int | None = None, count: int = 1
+    ) -> list[list[Candidate]]:
+        """Up to `count` distinct outputs for each item, the chosen one first."""
+
+    def score(self, sources: Sequence[str], targets: Sequence[str], seen: Any = None) -> list[float]:
+        """Each target's log chance, given its source."""
+
+
+def is_trained_translator(run: str | Path | None) -> bool:
+    return bool(run and runs.is_run(run) and runs.products(run).keys() & _TRANSLATORS.keys())
+
+
+def load_translator(members: Sequence[str | Path], *, trust_code: bool = False) -> TrainedTranslator:
+    """One run, or several as an ensemble."""
+    products = list(map(runs.products, members))
+    kinds = [next((kind for kind in _TRANSLATORS if kind in each), None) for each in products]
+    for member, kind in zip(members, kinds, strict=True):
+        if kind is None:
+            raise UsageError(f"{member} is not a run of a translation system trained from a corpus")
+        if len(members) > 1 and kind != runs.SEARCH:
+            raise UsageError(f"{member} is no neural system, so it cannot be part of an ensemble")
+    loaded: TrainedTranslator = pkgutil.resolve_name(_TRANSLATORS[str(kinds[0])])(products, trust_code)
+    return loaded
