@@ -15,7 +15,8 @@ def run(arguments: Namespace) -> int:
         raise UsageError(
             "--from does not go with --write or --output, which start from the photo's own caption"
         )
-    work = Descriptions(arguments.model, tuple(arguments.lang.split(",")), tuple(arguments.sources))
+    langs = (None,) if arguments.lang is None else tuple(arguments.lang.split(","))
+    work = Descriptions(arguments.model, langs, tuple(arguments.sources), arguments.trust_code)
 
     def layout(description: Mapping[str, Any], name: str | None) -> str:
         lang = description["lang"] if len(work.langs) > 1 else None

@@ -41,7 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     describe = command("describe", "describe each photo in one sentence")
     describe.add_argument(
-        "--lang", default="en", metavar="en,de,fr", help="one or more languages (default: en)"
+        "--lang", metavar="en,de,fr", help="one or more languages (default: en, or the run's own)"
     )
 
     describe.add_argument(
@@ -60,10 +60,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     translate.add_argument("--to", metavar="LANG", help="de or fr, or a language of --model")
     translate.add_argument("--keep", metavar="TERM", help="a term to leave as typed; repeatable", **repeated)
-    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 1; with --model, 4)")
+    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 1; with --model, 4 or the run's own)")
     translate.add_argument("--image", metavar="PATH", help="the picture that the text is about")
     translate.add_argument(
         "--glossary", type=Path, metavar="FILE", help="your own terms: CSV or TSV with source and target"
+    )
+    research = translate.add_argument_group("with a run trained from a corpus")
+    research.add_argument(
+        "--ensemble", metavar="RUN", help="decode together with --model; repeatable", **repeated
+    )
+    research.add_argument("--nbest", type=int, metavar="N", help="print up to N translations, with scores")
+    research.add_argument(
+        "--score", type=Path, metavar="FILE", help="print the log chance of each translation in FILE"
     )
 
     for each in (poem, describe):
@@ -90,6 +98,13 @@ def build_parser() -> argparse.ArgumentParser:
         "--reuse", type=Path, metavar="RUN", help="copy the stages it has finished; repeatable", **repeated
     )
 
+    evaluate = command("evaluate", "score runs, or files of outputs, on a split")
+    _add_evaluation(evaluate)
+    for each in (describe, translate, evaluate):
+        each.add_argument(
+            "--trust-code", action="store_true", help="let a run import the outside code that it names"
+        )
+
     serve = command("serve", "serve the web page and its HTTP interface")
     _add_address(serve)
     _add_study(command("study", "run a study with your own raters"))
@@ -98,6 +113,28 @@ def build_parser() -> argparse.ArgumentParser:
     models.add_argument("action", nargs="?", choices=("list", "prepare", "remove"), default="list")
     models.add_argument("names", nargs="*", metavar="NAME", help="a model or a command from the list, or all")
     return parser
+
+
+def _add_evaluation(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("systems", nargs="+", type=Path, metavar="RUN|FILE", help="the first is the baseline")
+    parser.add_argument("--data", type=Path, default=Path(), metavar="DIR", help="where the corpus is")
+    parser.add_argument("--split", required=True, metavar="NAME", help="such as val or test_2016")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a system")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="keep each run's outputs, recipe and scores")
+    parser.add_argument("--plots", type=Path, metavar="DIR", help="draw learning curves and attention")
+    group = parser.add_argument_group("translations and descriptions")
+    group.add_argument("--lang", help="of the files (default: by their ending)")
+    group.add_argument("--task", type=int, choices=(1, 2), help="of Multi30k, for files (default: 1)")
+    group.add_argument(
+        "--metrics",
+        default="",
+        metavar="LIST",
+        help="from bleu, bleu-tok, bleu-1, bleu-2, bleu-3, chrf, meteor, meteor-norm, cider",
+    )
+    group.add_argument("--beam", type=int, metavar="N", help="(default: each run's own)")
+    group.add_argument("--ensemble", action="store_true", help="add a row for all the runs together")
+    group.add_argument("--pictured", action="store_true", help="score only the lines that have a picture")
+    group.add_argument("--paraphrases", type=Path, metavar="FILE", help="METEOR's table for the language")
 
 
 def _add_keeping(parser: argparse.ArgumentParser) -> None:

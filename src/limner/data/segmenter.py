@@ -10,7 +10,7 @@ from typing import Any
 from limner.data import moses
 from limner.data.compounds import Splitter, stitch
 from limner.errors import ModelError, one_line
-from limner.runtime.files import write_text
+from limner.runtime.files import read_json, write_text
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIAL = ("<pad>", "<unk>", "<s>", "</s>")
@@ -41,12 +41,11 @@ class Segmenter:
     def load(cls, path: Path) -> "Segmenter":
         from sentencepiece import SentencePieceProcessor
 
+        stored, pieces = read_json(path), path.with_name(PIECES)
         try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            proto = stored.pop("pieces") and path.with_name(PIECES).read_bytes()
-            return cls(**stored, pieces=SentencePieceProcessor(model_proto=proto) if proto else None)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ModelError(f"{path} is damaged or missing: {one_line(error)}") from error
+            return cls(**stored | {"pieces": SentencePieceProcessor(str(pieces)) if stored["pieces"] else None})
+        except (OSError, RuntimeError) as error:
+            raise ModelError(f"{pieces} is damaged or missing: {one_line(error)}") from error
 
     @cached_property
     def splitter(self) -> Splitter:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from limner.description.consensus import most_agreed
+from limner.description.from_run import RunDescriber
 from limner.description.prompt import AFTER, BEFORE, END
 from limner.description.sentence import SentenceRules, needs_wariness
 from limner.errors import InputError, UsageError
@@ -19,6 +20,7 @@ from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.sampling import Decoder, sample
 from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats
+from limner.runtime.trained import is_trained_translator
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -54,36 +56,49 @@ def captions(decoder: Decoder, tokenizer: "Tokenizer", pictures: Sequence[Floats
     return texts
 
 
-def check_request(langs: Sequence[str], sources: Sources) -> tuple[list[str], list[str]]:
-    """Both, tidied."""
-    langs = [lang.strip().lower() for lang in langs]
-    for lang in set(langs) - set(LANGUAGES):
-        raise UsageError(f"cannot describe in {lang!r}; the languages are {', '.join(LANGUAGES)}")
-    given = [" ".join(text.split()) for text in ([sources] if isinstance(sources, str) else sources)]
-    if given and (not all(given) or len(given) > MAX_SOURCES):
-        raise UsageError(f"give 1 to {MAX_SOURCES} descriptions to start from, and no empty one")
-    if given and set(langs) == {"en"}:
-        raise UsageError(
-            f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which"
-        )
-    return langs, given
-
-
 class Describer:
-    """`model` is a run, or a SmolVLM checkpoint by folder or hub name. Models load when first needed."""
+    """`model` is a run, or a SmolVLM checkpoint by folder or hub name. Models load when first needed.
 
-    def __init__(self, model: catalogue.Model = None) -> None:
-        self._build = catalogue.captioner(model)
+    `trust_code` lets a run import a fusion from outside Limner.
+    """
+
+    def __init__(self, model: catalogue.Model = None, *, trust_code: bool = False) -> None:
+        self._run = RunDescriber(model, trust_code) if model and is_trained_translator(model) else None
+        self._build = catalogue.captioner(None if self._run else model)
         self._translators: dict[str, Translator] = {}
 
+    def check(self, langs: Sequence[str | None], sources: Sources) -> tuple[list[str], list[str]]:
+        """Both, tidied. No language means the model's own."""
+        own = self._run.lang if self._run else "en"
+        asked = [own if lang is None else lang.strip().lower() for lang in langs]
+        given = [" ".join(text.split()) for text in ([sources] if isinstance(sources, str) else sources)]
+        if given and (not all(given) or len(given) > MAX_SOURCES):
+            raise UsageError(f"give 1 to {MAX_SOURCES} descriptions to start from, and no empty one")
+        if self._run:
+            self._run.check(asked, given)
+            return asked, given
+        for lang in set(asked) - set(LANGUAGES):
+            raise UsageError(f"cannot describe in {lang!r}; the languages are {', '.join(LANGUAGES)}")
+        if given and set(asked) == {"en"}:
+            raise UsageError(
+                f"English descriptions are made into one in {' or '.join(LANGUAGES[1:])}; name which"
+            )
+        return asked, given
+
+    def label(self, lang: str) -> str:
+        """Names the weights that describe in this language."""
+        if self._run:
+            return self._run.label
+        return self._build.label + ("" if lang == "en" else f"+{catalogue.translator(lang)[0].label}")
+
     @overload
-    def describe(self, image: Picture, lang: str = "en", *, sources: Sources = ()) -> Description: ...
+    def describe(self, image: Picture, lang: str | None = None, *, sources: Sources = ()) -> Description: ...
     @overload
     def describe(
-        self, image: list[Picture], lang: str = "en", *, sources: Sources = ()
+        self, image: list[Picture], lang: str | None = None, *, sources: Sources = ()
     ) -> list[Description]: ...
     def describe(
-        self, image: Picture | list[Picture], lang: str = "en", *, sources: Sources = ()
+        self, image: Picture | list[Picture], lang: str | None = None, *, sources: Sources = ()
     ) -> Description | list[Description]:
         """With `sources`, English descriptions of the picture, the result is made from them."""
         if isinstance(image, list | tuple):
@@ -91,7 +106,7 @@ class Describer:
         return self.describe_in(image, [lang], sources=sources)[0]
 
     def describe_in(
-        self, image: Picture, langs: Sequence[str], *, sources: Sources = ()
+        self, image: Picture, langs: Sequence[str | None], *, sources: Sources = ()
     ) -> list[Description]:
         """One description for each language, from one look at the picture."""
         return self._describe([image], langs, sources)
@@ -100,6 +115,8 @@ class Describer:
         self, pictures: Sequence[Image.Image], langs: Sequence[Sequence[str]], sources: Sequence[str] = ()
     ) -> list[dict[str, str] | InputError]:
         """Decoded pictures as one batch, each in its own languages. A failure gives its error instead."""
+        if self._run:
+            return self._run.describe_each(pictures, langs, sources)
         own: dict[int, str | None] = {}
         if len(sources) != 1 and (looked_at := [number for number, each in enumerate(langs) if each]):
             eye, decoder = self._models
@@ -124,9 +141,9 @@ class Describer:
         return self._translators[lang]
 
     def _describe(
-        self, images: Sequence[Picture], langs: Sequence[str], sources: Sources
+        self, images: Sequence[Picture], asked: Sequence[str | None], sources: Sources
     ) -> list[Description]:
-        langs, given = check_request(langs, sources)
+        langs, given = self.check(asked, sources)
         descriptions = []
         for start in range(0, len(images), BATCH):
             batch = images[start : start + BATCH]

@@ -44,7 +44,7 @@ def read_recipe(folder: Path) -> dict[str, Any]:
         raise InputError(f"{folder / runs.RECIPE} is damaged: {one_line(error)}") from error
 
 
-def read_outputs(path: Path, name: str, split: str, count: int) -> Outputs:
+def read_outputs(path: Path, split: str, count: int) -> Outputs:
     def read(file: Path) -> list[str]:
         lines = [" ".join(line.split()) for line in read_lines(file)]
         if len(lines) < count or any(lines[count:]):
@@ -52,7 +52,8 @@ def read_outputs(path: Path, name: str, split: str, count: int) -> Outputs:
         return lines[:count]
 
     controls = {each: read(_beside(path, each)) for each in (WRONG, NONE) if _beside(path, each).exists()}
-    return Outputs(name, read(path), controls, read_recipe(path.parent))
+    controls = controls if WRONG in controls else {}
+    return Outputs(str(path), read(path), controls)
 
 
 def wrong_pictures(names: Sequence[str], pictured: Sequence[int]) -> list[int]:

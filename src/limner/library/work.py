@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from PIL import Image
 
@@ -13,9 +13,6 @@ from limner.errors import InputError
 from limner.photos.entries import Field, Origin
 from limner.poetry import poet
 from limner.runtime import catalogue
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
@@ -86,25 +83,26 @@ class Poems(Work):
 
 @dataclass
 class Descriptions(Work):
-    languages: tuple[str, ...] = ("en",)
+    asked: tuple[str | None, ...] = (None,)  # languages; None is the model's own
     sources: tuple[str, ...] = ()
+    trust_code: bool = False
 
     fields = ("caption", "alt")
     read_at = describer.READ_AT
     batch = describer.BATCH
 
     def __post_init__(self) -> None:
-        self.languages = tuple(dict.fromkeys(describer.check_request(self.languages, self.sources)[0]))
-        self._names = {"en": catalogue.captioner(self.model).label}
-        self._names |= {lang: catalogue.translator(lang)[0].label for lang in self.languages if lang != "en"}
+        checker = describer.Describer(self.model)  # not kept, since the work may be sent elsewhere
+        langs, _ = checker.check(self.asked, self.sources)
+        self._names = {lang: checker.label(lang) for lang in langs}
 
     @property
     def langs(self) -> tuple[str, ...]:
-        return self.languages
+        return tuple(self._names)
 
     @cached_property
     def _describer(self) -> describer.Describer:
-        return describer.Describer(self.model)
+        return describer.Describer(self.model, trust_code=self.trust_code)
 
     def make(self, pictures: Sequence[Image.Image], orders: Sequence[Order]) -> list[Result]:
         wanted = [order.generate for order in orders]
@@ -115,14 +113,10 @@ class Descriptions(Work):
             try:
                 if isinstance(texts, InputError):
                     raise texts
-                names = ("+".join(dict.fromkeys([self._names["en"], self._names[lang]])) for lang in texts)
-                made = [
-                    Made(texts[lang], lang, "generated", name)
-                    for lang, name in zip(texts, names, strict=True)
-                ]
+                made = [Made(text, lang, "generated", self._names[lang]) for lang, text in texts.items()]
                 for lang in order.translate:
                     text = self._describer.translator(lang).translate(order.caption, picture).text
-                    made.append(Made(text, lang, "translated", self._names[lang]))
+                    made.append(Made(text, lang, "translated", catalogue.translator(lang)[0].label))
                 results.append(made)
             except InputError as error:
                 results.append(error)

@@ -7,10 +7,17 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from limner.errors import UsageError
 from limner.runtime.tensors import Floats
 
 Ids = NDArray[np.int64]
 _BLOCK = 64
+MAX_WIDTH = 1000
+
+
+def check_width(name: str, width: int | None) -> None:
+    if width is not None and width not in range(1, MAX_WIDTH + 1):
+        raise UsageError(f"{name} must be 1 to {MAX_WIDTH}, not {width}")
 
 
 class Stepper(Protocol):

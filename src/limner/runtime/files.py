@@ -7,6 +7,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from limner.errors import ModelError, one_line
 
 
 def fingerprint(*parts: object) -> str:
@@ -44,6 +47,14 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_json(path: Path) -> Any:
+    """A file that Limner wrote as part of a model."""
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise ModelError(f"{path} is damaged or missing: {one_line(error)}") from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from limner.errors import UsageError
 from limner.runtime import runs
+from limner.runtime.files import read_json
 
 # The first product that a run has decides what it is.
 _TRANSLATORS = {runs.SEARCH: "limner.nets.seq2seq.trained:Networks"}
@@ -55,14 +56,21 @@ def is_trained_translator(run: str | Path | None) -> bool:
     return bool(run and runs.is_run(run) and runs.products(run).keys() & _TRANSLATORS.keys())
 
 
+def languages(run: str | Path) -> tuple[str | None, str]:
+    """Its source and target, without loading it."""
+    if not is_trained_translator(run):
+        raise UsageError(f"{run} is not a run of a translation system trained from a corpus")
+    stored = read_json(runs.products(run)[runs.SEGMENTER])
+    return stored["source"], stored["target"]
+
+
 def load_translator(members: Sequence[str | Path], *, trust_code: bool = False) -> TrainedTranslator:
     """One run, or several as an ensemble."""
+    if len(set(map(languages, members))) > 1:
+        raise UsageError("an ensemble's runs need the same languages")
     products = list(map(runs.products, members))
-    kinds = [next((kind for kind in _TRANSLATORS if kind in each), None) for each in products]
-    for member, kind in zip(members, kinds, strict=True):
-        if kind is None:
-            raise UsageError(f"{member} is not a run of a translation system trained from a corpus")
-        if len(members) > 1 and kind != runs.SEARCH:
-            raise UsageError(f"{member} is no neural system, so it cannot be part of an ensemble")
-    loaded: TrainedTranslator = pkgutil.resolve_name(_TRANSLATORS[str(kinds[0])])(products, trust_code)
+    kinds = [next(kind for kind in _TRANSLATORS if kind in each) for each in products]
+    if len(members) > 1 and set(kinds) != {runs.SEARCH}:
+        raise UsageError("only neural systems can be part of an ensemble")
+    loaded: TrainedTranslator = pkgutil.resolve_name(_TRANSLATORS[kinds[0]])(products, trust_code)
     return loaded

@@ -78,7 +78,7 @@ def _routes(models: Models) -> APIRouter:
         lang: Annotated[str, Form(description="en, de, fr, or several with commas")] = "en",
         sources: Annotated[list[str] | None, Form(description="English descriptions to start from")] = None,
     ) -> list[Description]:
-        langs = list(dict.fromkeys(describer.check_request(lang.split(","), sources or ())[0]))
+        langs = list(dict.fromkeys(describer.Describer().check(lang.split(","), sources or ())[0]))
 
         def work() -> list[Description]:
             return models.describer.describe_in(

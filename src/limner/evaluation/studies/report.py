@@ -10,6 +10,7 @@ from limner.data.spreadsheet import BOM, csv_line
 from limner.errors import LimnerError
 from limner.evaluation.bleu import bleu_1_to_4
 from limner.evaluation.meteor import Meteor
+from limner.evaluation.tables import table
 from limner.evaluation.studies.design import BOTH, CRITERIA, PICTURE_ONLY, SENTENCE_ONLY
 from limner.evaluation.studies.items import HUMAN, REFERENCE, SOURCE
 from limner.evaluation.studies.study import Answer, Study
@@ -66,7 +67,7 @@ def _ratings(answers: list[Answer], criteria: Sequence[str]) -> str:
             notes.append(
                 f"- {name}: F({len(groups) - 1}, {freedom}) = {result.statistic:.2f}, p = {result.pvalue:.3g}"
             )
-    return _table(["System", "Ratings", *map(str.capitalize, criteria)], rows, notes)
+    return table(["System", "Ratings", *map(str.capitalize, criteria)], rows, notes)
 
 
 def _mean(values: Sequence[float]) -> str:
@@ -87,7 +88,7 @@ def _turing(answers: list[Answer]) -> str:
         )
         rows.append([*key, len(times), f"{1 - rate:.2f}", f"{rate:.2f} ({low:.2f} to {high:.2f})"])
     header = ["System", "Condition", "Raters", "Answers", "Human poem chosen", "Generated poem chosen"]
-    return _table(header, rows, ["The last column is the confusion rate, with its 95% Wilson interval."])
+    return table(header, rows, ["The last column is the confusion rate, with its 95% Wilson interval."])
 
 
 def _descriptions(answers: list[Answer], lang: str) -> str:
@@ -111,12 +112,4 @@ def _descriptions(answers: list[Answer], lang: str) -> str:
     rows = [
         [name, len(written[name]), *(f"{n:.2f}" for n in bleus[name][0]), meteors[name]] for name in corpora
     ]
-    return _table(["Method", "Sentences", "BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "METEOR"], rows, notes)
-
-
-def _table(header: list[str], rows: Sequence[Sequence[object]], notes: list[str]) -> str:
-    cells = [[" ".join(str(cell).split()).replace("|", r"\|") for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    lines = (" | ".join(map(str.ljust, row, widths)) for row in cells)
-    return "\n".join([*(f"| {line} |" for line in lines), "", *notes])
+    return table(["Method", "Sentences", "BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "METEOR"], rows, notes)

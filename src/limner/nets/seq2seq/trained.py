@@ -1,6 +1,5 @@
 """One or more finished runs as a translator: `limner.runtime.trained.TrainedTranslator`."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,13 +7,14 @@ from PIL import Image
 
 from limner.data import moses
 from limner.data.segmenter import END, Segmenter
-from limner.errors import ModelError, UsageError, one_line
-from limner.nets.pictures import Eye, Sights
+from limner.errors import UsageError
+from limner.nets.pictures import Eye, Pictures, Sights
 from limner.nets.seq2seq.decoding import Ensemble, choose, ranked
 from limner.nets.seq2seq.inputs import Lines
 from limner.nets.seq2seq.system import System, by_item
 from limner.runtime import runs
 from limner.runtime.beam import Hypothesis
+from limner.runtime.files import read_json
 from limner.runtime.tensors import Floats
 from limner.runtime.trained import Candidate, Sources
 
@@ -28,17 +28,14 @@ class Networks:
             for files in members
         ]
         self._segmenter = first = self._systems[0].segmenter
-        for system in self._systems[1:]:
-            if (system.segmenter.source, system.segmenter.target_tokens) != (first.source, first.target_tokens):
-                raise UsageError("an ensemble's runs need one source language and one target vocabulary")
+        if any(system.segmenter.target_tokens != first.target_tokens for system in self._systems):
+            raise UsageError("an ensemble's runs need the same target vocabulary")
         self.source, self.target, self.task = first.source, first.target, first.task
         self.looks = any(system.pictures for system in self._systems)
         self._eyes = {system.pictures: Eye(system.pictures) for system in self._systems if system.pictures}
+        self.picture_folder = next(iter(self._eyes), Pictures()).folder
         self._ensemble = Ensemble([system.network for system in self._systems])
-        try:
-            search = json.loads(members[0][runs.SEARCH].read_text(encoding="utf-8"))
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{members[0][runs.SEARCH]} is damaged or missing: {one_line(error)}") from error
+        search = read_json(members[0][runs.SEARCH])
         self._beam, self._penalty = search["beam"], search["length_penalty"]
 
     def see(self, pictures: Sequence[Image.Image | None]) -> Sights:
