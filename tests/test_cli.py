@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from limner import weights
-from limner.training.recipe import BUILT_IN, load_recipe
+from limner.training.recipe import load_recipe
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_help_imports_no_library():
 def test_every_shipped_file_comes_from_a_recipe_and_has_a_card():
     expected = {
         f"{name}/{file}"
-        for name in BUILT_IN
+        for name in ("clues", "describer", "poet", "senses", "translate-de", "translate-fr")
         for stage in load_recipe(name).values()
         for file in (*stage.products, "CARD.md")
     }

@@ -11,6 +11,7 @@ from limner.errors import InputError, UsageError
 from limner.data.sources import Source, plain_sources, read_sources
 from limner.data.text import decode_lines
 from limner.runtime.streaming import as_they_come
+from limner.runtime.trained import nbest_line
 from limner.translation.translator import Translation, Translator
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
                     log.warning("limner: %s: left untranslated: %s", source.place, words)
                 record = {key: each for key, each in asdict(result).items() if key != "nbest" or each}
                 text = result.text if arguments.text else result.text.replace("\n", " ")
-                rivals = (f"{number} ||| {' '.join(each.text.split())} ||| {each.score:.4f}" for each in result.nbest)
+                rivals = (nbest_line(number, each.text, each.features, each.score) for each in result.nbest)
                 output.result(record, "\n".join(rivals) or text)
             else:
                 output.error({"source": source.text}, source.error or f"{source.place}: {result}")

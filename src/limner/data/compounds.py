@@ -52,6 +52,8 @@ class Splitter:
 
 def stitch(tokens: Sequence[str]) -> list[str]:
     """A part that a system left before punctuation, or at the end, becomes a word."""
+    if _JOIN not in "".join(tokens):
+        return list(tokens)
     words: list[str] = []
     joining = False
     for token in tokens:

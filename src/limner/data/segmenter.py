@@ -1,6 +1,8 @@
 """How a trained system cuts text into tokens, and joins its tokens into text again."""
 
 import json
+import re
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -85,11 +87,15 @@ class Segmenter:
     def encode_target(self, words: Sequence[str]) -> list[int]:
         return self.number(self.cut(words, self.target), self.target_ids)
 
-    def join(self, tokens: Sequence[str]) -> str:
-        """Target tokens as detokenised text, with its capitals."""
+    def words(self, tokens: Sequence[str]) -> Sequence[str]:
+        """Target tokens as Moses' words."""
         words = "".join(tokens).replace(_WORD_START, " ").split() if self.pieces else tokens
-        words = stitch(words) if self.compound_parts else words
-        return moses.detokenise(moses.recase(words, self.casing), self.target)
+        return stitch(words) if self.compound_parts else words
+
+    def join(self, tokens: Sequence[str], source: str = "") -> str:
+        """Target tokens as detokenised text with its capitals. A word new to training keeps the source's."""
+        typed = {word.lower(): word for word in re.findall(r"\w+(?:[-.]\w+)*", source)}
+        return moses.detokenise(moses.recase(self.words(tokens), ChainMap(self.casing, typed)), self.target)
 
     def decode(self, ids: Sequence[int]) -> str:
         return self.join([self.target_tokens[each] for each in ids if each not in (PAD, START, END)])

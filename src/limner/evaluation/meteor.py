@@ -30,6 +30,12 @@ class Meteor:
 
     def score(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> float:
         """0 to 100. Each output counts by its best reference."""
+        return self._run(outputs, references, "Final score")[0]
+
+    def sentence_scores(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
+        return self._run(outputs, references, r"Segment \d+ score")
+
+    def _run(self, outputs: Sequence[str], references: Sequence[Sequence[str]], label: str) -> list[float]:
         most = max(map(len, references))
         padded = [own[place % len(own)] for own in references for place in range(most)]
         with TemporaryDirectory() as scratch:
@@ -40,11 +46,8 @@ class Meteor:
             done = subprocess.run(
                 [*self._command, *files, *options], capture_output=True, encoding="utf-8", errors="replace"
             )
-        score, signature = (
-            re.search(rf"^{label}:\s+(\S+)", done.stdout, re.MULTILINE)
-            for label in ("Final score", "Eval ID")
-        )
-        if not (score and signature):
+        scores, signature = (re.findall(rf"^{each}:\s+(\S+)", done.stdout, re.MULTILINE) for each in (label, "Eval ID"))
+        if done.returncode or not (scores and signature):
             raise ModelError(f"METEOR failed: {(done.stderr or done.stdout).strip().splitlines()[:1]}")
-        self.signature = signature[1]
-        return 100 * float(score[1])
+        self.signature = signature[0]
+        return [100 * float(score) for score in scores]

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.significance import PairedTest
 
 from limner.data import moses
 from limner.errors import import_extra
+from limner.evaluation.bleu import bleu_of, sentence_statistics
 from limner.evaluation.meteor import Meteor
 
-_RESAMPLES = 2000
+_TRIALS = 10_000
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,15 @@ METRICS: dict[str, Callable[[Texts], Score]] = {
 
 
 def paired_p(texts: Texts, others: Sequence[str]) -> float:
-    """The chance of so large a gap in BLEU between two equal systems, by paired bootstrap (Koehn 2004)."""
-    if [text.lower() for text in texts.outputs] == [text.lower() for text in others]:
-        return 1.0  # where the bootstrap's p would be at its smallest
-    systems = [("one", texts.outputs), ("other", others)]
-    metric = BLEU(lowercase=True, references=texts.streams)
-    _, results = PairedTest(systems, {"BLEU": metric}, None, test_type="bs", n_samples=_RESAMPLES)()
-    return float(results["BLEU"][1].p_value)  # type: ignore[union-attr, arg-type]
+    """How often swapping the two systems' sentences at random gives so large a gap in BLEU.
+
+    Approximate randomisation (Riezler and Maxwell 2005). Unlike sacreBLEU's, it counts an equal gap,
+    so that systems that differ in a line or two are not called different.
+    """
+    one, other = (sentence_statistics(outputs, texts.written) for outputs in (texts.outputs, others))
+    differences = (other - one)[(other != one).any(1)]
+    rng = np.random.default_rng(0)
+    moved = np.concatenate([rng.integers(2, size=(_TRIALS // 100, len(differences))) @ differences for _ in range(100)])
+    gaps = np.abs(bleu_of(one.sum(0) + moved) - bleu_of(other.sum(0) - moved))
+    real = abs(bleu_of(one.sum(0)) - bleu_of(other.sum(0)))
+    return float((gaps >= real - 1e-9).sum() + 1) / (_TRIALS + 1)

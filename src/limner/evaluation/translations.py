@@ -174,7 +174,7 @@ def report(records: Sequence[Record]) -> str:
     ]
     body += [[*each, ""] for each in seed_rows([record for record in records if "seeds" in record])]
     notes = [f"{first['lines']:,} lines of {first['split']}."]
-    notes += ["p: BLEU against the first system, by paired bootstrap."] * compared
+    notes += ["p: BLEU against the first system, by approximate randomisation."] * compared
     notes += [f"{name}: {signature}" for name, signature in first["signatures"].items()]
     parts = [table(["system", *first["scores"], *["p"] * compared], body, notes)]
     if "pictured" in first:

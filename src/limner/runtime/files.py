@@ -1,10 +1,12 @@
 """Hashing and atomic writing, shared by the model store and training."""
 
+import gzip
 import hashlib
+import io
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -60,3 +62,11 @@ def read_json(path: Path) -> Any:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Lines with their ends, gzipped if the name says so."""
+    with replacing(path) as partial, partial.open("wb") as raw:
+        packed = gzip.GzipFile("", "wb", 1, raw, mtime=0) if path.suffix == ".gz" else raw
+        with io.TextIOWrapper(packed, encoding="utf-8", newline="\n") as file:
+            file.writelines(lines)

@@ -16,6 +16,8 @@ SENSES = "senses.safetensors"
 SEGMENTER = "segmenter.json"
 NETWORK = "network.safetensors"
 SEARCH = "search.json"
+WEIGHTS = "weights.json"
+RERANKING = "reranking.json"
 
 
 def is_run(folder: str | Path) -> bool:

@@ -13,7 +13,10 @@ from limner.runtime import runs
 from limner.runtime.files import read_json
 
 # The first product that a run has decides what it is.
-_TRANSLATORS = {runs.SEARCH: "limner.nets.seq2seq.trained:Networks"}
+_TRANSLATORS = {
+    runs.WEIGHTS: "limner.phrase.trained:PhraseSystem",
+    runs.SEARCH: "limner.nets.seq2seq.trained:Networks",
+}
 Sources = Sequence[Sequence[str]]  # for each item, its sentences in the source language
 
 
@@ -21,6 +24,13 @@ Sources = Sequence[Sequence[str]]  # for each item, its sentences in the source 
 class Candidate:
     text: str
     score: float  # higher is better, on the system's own scale
+    features: str = ""  # a phrase-based system's, as Moses' n-best lists give them
+
+
+def nbest_line(sentence: int, text: str, features: str, score: float) -> str:
+    """Moses' format. A system with no features has the score for its one."""
+    plain = " ".join(text.split()).replace("|||", "&#124;" * 3)
+    return f"{sentence} ||| {plain} ||| {features or f'Score0= {score:.6g}'} ||| {score:.6g}"
 
 
 class Seen(Protocol):

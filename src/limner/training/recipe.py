@@ -18,17 +18,26 @@ BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("recipes
 KINDS = {
     "caption-adapter": "limner.training.stages.caption_adapter:CaptionAdapter",
     "clue-vectors": "limner.training.stages.clue_vectors:ClueVectors",
+    "decoder-tables": "limner.training.stages.decoder_tables:DecoderTables",
+    "decoder-tuning": "limner.training.stages.decoder_tuning:DecoderTuning",
     "figure-features": "limner.training.stages.figure_features:FigureFeatures",
     "image-features": "limner.training.stages.image_features:ImageFeatures",
     "layer-probe": "limner.training.stages.layer_probe:LayerProbe",
+    "neural-language-model": "limner.training.stages.neural_language_model:NeuralLanguageModel",
+    "ngram-model": "limner.training.stages.ngram_model:NgramModel",
     "parallel-text": "limner.training.stages.parallel_text:ParallelText",
     "phrase-hashes": "limner.training.stages.phrase_hashes:PhraseHashes",
+    "phrase-pairs": "limner.training.stages.phrase_pairs:PhrasePairs",
     "poem-adapter": "limner.training.stages.poem_adapter:PoemAdapter",
+    "rerank-tuning": "limner.training.stages.rerank_tuning:RerankTuning",
+    "scored-lists": "limner.training.stages.scored_lists:ScoredLists",
     "search": "limner.training.stages.search:Search",
     "sense-vectors": "limner.training.stages.sense_vectors:SenseVectors",
     "seq2seq": "limner.training.stages.seq2seq:Seq2Seq",
+    "source-vectors": "limner.training.stages.source_vectors:SourceVectors",
     "tile-features": "limner.training.stages.tile_features:TileFeatures",
     "translation-adapter": "limner.training.stages.translation_adapter:TranslationAdapter",
+    "word-alignment": "limner.training.stages.word_alignment:WordAlignment",
 }
 
 

@@ -42,11 +42,11 @@ class RunTranslator:
         found = iter(self.system.write(sources, seen, self._beam, count) if cores else ())
         results = []
         for own in parts:
-            best = [Candidate("", 0.0)]
+            best, alone = [Candidate("", 0.0)], len(own) == 1  # features are those of one sentence
             for before, core, after in own:
                 options = next(found) if _is_prose(core) else [Candidate(core, 0.0)]
                 joined = (
-                    Candidate(f"{so_far.text}{before}{each.text}{after}", so_far.score + each.score)
+                    Candidate(f"{so_far.text}{before}{each.text}{after}", so_far.score + each.score, each.features * alone)
                     for so_far in best
                     for each in options
                 )

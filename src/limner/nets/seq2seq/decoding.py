@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from limner.data.batches import bucket
 from limner.data.segmenter import END, PAD, START, UNKNOWN
 from limner.nets.hardware import autocast
 from limner.nets.seq2seq.inputs import Lines, shift
-from limner.nets.seq2seq.network import Network, State
+from limner.nets.seq2seq.network import State, Writer
 from limner.runtime.beam import Hypothesis, Ids, beam_search
+from limner.runtime.prefixes import Prefixes
 from limner.runtime.tensors import Floats
 
 _ROWS = 512  # hypotheses a step: more would push their logits out of the processor's cache
@@ -22,7 +25,7 @@ _CAPTION_TOKENS = 40
 class Ensemble:
     """Each method takes one `Lines` for each network, as their vocabularies and backbones may differ."""
 
-    def __init__(self, networks: Sequence[Network]) -> None:
+    def __init__(self, networks: Sequence[Writer]) -> None:
         self.networks = networks
         self._device = networks[0].head.device
         self._heads: list[Tensor] = []
@@ -47,19 +50,23 @@ class Ensemble:
         kept = [torch.from_numpy(each).to(self._device) for each in (sentences, hypotheses)]
         return [own.select(*kept) for own in state]
 
-    def search(self, inputs: Sequence[Lines], width: int, *, unknown: bool = True) -> list[list[Hypothesis]]:
+    def _start(self, inputs: Sequence[Lines], batch: Sequence[int]) -> list[State]:
+        pairs = zip(self.networks, inputs, strict=True)
+        return [network.start(lines.batch(batch, self._device)) for network, lines in pairs]
+
+    def score_prefixes(self, inputs: Sequence[Lines], prefixes: Prefixes) -> NDArray[np.float64]:
+        """The log chances of many targets for the first line."""
+        with self._running():
+            return prefixes.score(self, self._start(inputs, [0]), START)
+
+    def search(self, inputs: Sequence[Lines], width: int) -> list[list[Hypothesis]]:
         lengths = [len(tokens) for tokens in inputs[0].tokens]
-        captioning = not self.networks[0].sizes.source_tokens
-        banned = [PAD, START, *([] if unknown else [UNKNOWN])]
         found: dict[int, list[Hypothesis]] = {}
         with self._running():
             for batch in bucket(lengths, 32 * _ROWS // width, at_most=max(1, _ROWS // width)):
-                state = [
-                    network.start(lines.batch(batch, self._device))
-                    for network, lines in zip(self.networks, inputs, strict=True)
-                ]
-                limits = [_CAPTION_TOKENS if captioning else 3 * lengths[line] // 2 + 10 for line in batch]
-                ended = beam_search(self, state, limits, width=width, start=START, end=END, banned=banned)
+                state = self._start(inputs, batch)
+                limits = [_limit(lengths[line]) for line in batch]
+                ended = beam_search(self, state, limits, width=width, start=START, end=END, banned=[PAD, START])
                 found |= zip(batch, ended, strict=True)
         return [found[line] for line in range(len(lengths))]
 
@@ -89,6 +96,11 @@ class Ensemble:
                 for kept, weights in ((on_words, state.on_words), (on_regions, state.on_regions)):
                     kept += [] if weights is None else [weights.flatten().float().cpu()]
         return torch.stack(on_words).numpy(), torch.stack(on_regions).numpy() if on_regions else None
+
+
+def _limit(source_tokens: int) -> int:
+    """A source of just the end token is a captioner's."""
+    return _CAPTION_TOKENS if source_tokens == 1 else 3 * source_tokens // 2 + 10
 
 
 def ranked(hypotheses: Sequence[Hypothesis], length_penalty: float) -> list[Hypothesis]:

@@ -46,18 +46,8 @@ class State:
         return State(memory, sight, pictured, carried, self.position)
 
 
-class Network(nn.Module):
+class Writer(nn.Module):
     """A target's outputs are [words, width]: its scores are their products with `head`."""
-
-    attention: Attention | None
-
-    def __init__(self, shape: Architecture, sizes: Sizes) -> None:
-        super().__init__()
-        self.shape, self.sizes = shape, sizes
-
-    def add_fusion(self, words: int, query: int) -> None:
-        widths = Widths(words, query, self.sizes.regions, self.sizes.pooled)
-        self.fusion = None if self.shape.fusion == "none" else find_fusion(self.shape.fusion)(widths)
 
     @property
     @abstractmethod
@@ -75,6 +65,20 @@ class Network(nn.Module):
     @abstractmethod
     def step(self, state: State, tokens: Tensor) -> Tensor:
         """Outputs [sentences, hypotheses, width] after `tokens`. It advances the state."""
+
+
+class Network(Writer):
+    """A translator or captioner, with its fusion."""
+
+    attention: Attention | None
+
+    def __init__(self, shape: Architecture, sizes: Sizes) -> None:
+        super().__init__()
+        self.shape, self.sizes = shape, sizes
+
+    def add_fusion(self, words: int, query: int) -> None:
+        widths = Widths(words, query, self.sizes.regions, self.sizes.pooled)
+        self.fusion = None if self.shape.fusion == "none" else find_fusion(self.shape.fusion)(widths)
 
     def see(self, words: Tensor, source: Source) -> tuple[Tensor, State]:
         """The annotations after fusion, and a state that holds what the fusion remembers."""

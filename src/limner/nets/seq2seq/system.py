@@ -18,7 +18,8 @@ from limner.nets.seq2seq.inputs import Lines
 from limner.nets.seq2seq.network import Network
 from limner.nets.seq2seq.transformer import Transformer
 from limner.runtime.beam import Hypothesis
-from limner.runtime.tensors import load_tensors, save_tensors
+from limner.nets.weights import load_weights, save_weights
+from limner.runtime.tensors import read_notes
 
 
 def build(shape: Architecture, sizes: Sizes) -> Network:
@@ -41,25 +42,20 @@ class System:
             "pictures": self.pictures and self.pictures.model_dump(),
             "masked": sorted(self.masked),
         }
-        state = self.network.state_dict()
-        aliases = dict(self.network.named_parameters(remove_duplicate=False)).keys()
-        repeats = aliases - dict(self.network.named_parameters()).keys()
-        save_tensors(path, {name: each.cpu().numpy() for name, each in state.items() if name not in repeats}, notes)
+        save_weights(self.network, path, notes)
 
     @classmethod
     def load(cls, path: Path, segmenter: Segmenter, *, trust_code: bool = False) -> "System":
-        tensors, notes = load_tensors(path)
+        notes = read_notes(path)
         shape = Architecture(**notes["architecture"])
         if ":" in shape.fusion and not trust_code:
             raise UsageError(
                 f"this run imports and runs outside code, {shape.fusion}; if you trust that, "
                 "give --trust-code (in Python, trust_code=True)"
             )
-        network = build(shape, Sizes(**notes["sizes"]))
-        if missing := load_weights(network, tensors):
-            raise ModelError(f"{path} has no weights for {missing[0]}")
+        network = load_weights(build(shape, Sizes(**notes["sizes"])), path)
         pictures = notes["pictures"] and Pictures.model_construct(**notes["pictures"])
-        return cls(network.to(best_device()).eval(), segmenter, pictures, frozenset(notes["masked"]))
+        return cls(network, segmenter, pictures, frozenset(notes["masked"]))
 
     def encode(self, words: Sequence[str]) -> list[int]:
         return self.segmenter.encode_source([MASK if word in self.masked else word for word in words])
@@ -80,12 +76,3 @@ def by_item(found: Sequence[list[Hypothesis]], sources: Sequence[Sequence[str]])
     """What was found for each line, grouped as the sources are."""
     lines = iter(found)
     return [list(islice(lines, len(texts))) for texts in sources]
-
-
-def load_weights(network: Network, tensors: Mapping[str, object]) -> list[str]:
-    """Returns the names of the parameters that got no value."""
-    try:
-        network.load_state_dict({name: torch.as_tensor(each) for name, each in tensors.items()}, strict=False)
-    except RuntimeError as error:
-        raise UsageError(f"the stored weights do not fit this network: {one_line(error)}") from error
-    return [name for name, _ in network.named_parameters() if name not in tensors]

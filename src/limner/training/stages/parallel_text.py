@@ -18,7 +18,7 @@ from limner.data.compounds import Splitter
 from limner.data.parallel import has_letters
 from limner.data.segmenter import MASK, SPECIAL, Segmenter
 from limner.data.splits import Layout, Split
-from limner.errors import InputError
+from limner.errors import InputError, UsageError
 from limner.runtime.files import write_text
 from limner.runtime.runs import SEGMENTER
 from limner.training.stage import Stage, Workspace
@@ -52,6 +52,13 @@ class Prepared:
             pairs = [Pair(**json.loads(line)) for line in lines]
         validation, *names = json.loads((folder / _VALIDATION).read_text(encoding="utf-8"))
         return cls(Segmenter.load(folder / SEGMENTER), pairs, Split(**validation), *names)
+
+    def tokens(self) -> tuple[list[list[str]], list[list[str]]]:
+        """The training sources and targets, as the segmenter cuts them."""
+        cut, source, target = self.segmenter.cut, self.segmenter.source, self.segmenter.target
+        if source is None:
+            raise UsageError("a phrase-based system needs a source language")
+        return [cut(pair.source, source) for pair in self.pairs], [cut(pair.target, target) for pair in self.pairs]
 
 
 class ParallelText(Stage):

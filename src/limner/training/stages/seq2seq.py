@@ -21,10 +21,10 @@ from limner.nets.seq2seq.decoding import Ensemble, choose
 from limner.nets.seq2seq.fusion import find_fusion
 from limner.nets.seq2seq.inputs import Lines, shift
 from limner.nets.seq2seq.network import Source
-from limner.nets.seq2seq.system import System, build, by_item, load_weights
+from limner.nets.seq2seq.system import System, build, by_item
+from limner.nets.weights import load_weights
 from limner.runtime.beam import Hypothesis
 from limner.runtime.runs import NETWORK
-from limner.runtime.tensors import load_tensors
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Stage, Workspace
@@ -62,6 +62,16 @@ class Validation:
 
     def bleu(self, system: System, outputs: list[str]) -> float:
         return METRICS["bleu"](Texts(outputs, self.split.references, system.segmenter.target)).value
+
+
+def open_banks(pictures: Pictures, data: Path, corpus: Prepared) -> tuple[Bank, Bank]:
+    """The features of the training pairs, and of the validation items."""
+    root, names = Layout.find(data).root, [pair.picture for pair in corpus.pairs]
+    training = pictures.open(root, corpus.train_name, names, training=True)
+    if set(training.rows) == {NO_PICTURE}:
+        cause = "none of the listed pictures was found" if any(names) else "no file lists its pictures"
+        raise InputError(f"this recipe needs pictures, but for the split {corpus.train_name} {cause}")
+    return training, pictures.open(root, corpus.validation_name, corpus.validation.pictures)
 
 
 class Seq2Seq(Architecture, Stage):
@@ -104,14 +114,6 @@ class Seq2Seq(Architecture, Stage):
         if workspace.team.leads:
             system.save(workspace.folder / NETWORK)
 
-    def _banks(self, data: Path, corpus: Prepared) -> tuple[Bank, Bank]:
-        root, names = Layout.find(data).root, [pair.picture for pair in corpus.pairs]
-        training = self.pictures.open(root, corpus.train_name, names, training=True)
-        if set(training.rows) == {NO_PICTURE}:
-            cause = "none of the listed pictures was found" if any(names) else "no file lists its pictures"
-            raise InputError(f"this recipe needs pictures, but for the split {corpus.train_name} {cause}")
-        return training, self.pictures.open(root, corpus.validation_name, corpus.validation.pictures)
-
     def _system(self, workspace: Workspace, corpus: Prepared, bank: Bank | None) -> System:
         segmenter = corpus.segmenter
         if self.captioner != (segmenter.source is None):
@@ -128,13 +130,13 @@ class Seq2Seq(Architecture, Stage):
         set_seed(self.seed)
         network = build(Architecture(**self.model_dump(include=set(Architecture.model_fields))), sizes)
         if self.start_from:
-            load_weights(network, load_tensors(workspace.earlier[self.start_from] / NETWORK)[0])
+            load_weights(network, workspace.earlier[self.start_from] / NETWORK, partly=True)
         masked = nouns_and_colours() if self.mask else frozenset()
         return System(network, segmenter, self.pictures if bank else None, masked)
 
     def task(self, workspace: Workspace) -> tuple[Task[Batch], System]:
         corpus = Prepared.load(workspace.earlier[self.corpus])
-        bank, validation_bank = self._banks(workspace.data, corpus) if self.looks else (None, None)
+        bank, validation_bank = open_banks(self.pictures, workspace.data, corpus) if self.looks else (None, None)
         system, pairs = self._system(workspace, corpus, bank), corpus.pairs
         pictured_only = self.pictured_only or self.captioner
         if bank and pictured_only:
