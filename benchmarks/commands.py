@@ -21,7 +21,7 @@ print(json.dumps([time.perf_counter() - started, resource.getrusage(resource.RUS
 """
 
 
-def _timed(commands: list[list], **env: str) -> dict:
+def timed(commands: list[list], **env: str) -> dict:
     runs = [
         json.loads(
             subprocess.check_output([sys.executable, "-c", _STOPWATCH, *command], env=os.environ | env)
@@ -37,7 +37,7 @@ def _timed(commands: list[list], **env: str) -> dict:
 def prepared(data: Path, out: Path) -> dict:
     photos = sorted((data / "photos").glob("*.jpg"))[::6]
     peer = [sys.executable, Path(__file__).with_name("peer.py"), fetch(SMOLVLM)]
-    scores = {"help": _timed([[*LIMNER, "--help"]] * 10)}
+    scores = {"help": timed([[*LIMNER, "--help"]] * 10)}
     for task in ("poem", "describe"):
         both = {
             f"peer {task}": [[*peer, task, photo] for photo in photos],
@@ -47,13 +47,11 @@ def prepared(data: Path, out: Path) -> dict:
             ],
         }
         for name, commands in both.items():
-            _timed(commands[:1])  # so that both read their weights from the page cache
-            scores[name] = _timed(commands)
+            timed(commands[:1])  # so that both read their weights from the page cache
+            scores[name] = timed(commands)
         scores[task]["times_the_peer"] = round(scores[f"peer {task}"]["seconds"] / scores[task]["seconds"], 2)
-    scores["describe en,de,fr"] = _timed(
-        [[*LIMNER, "describe", photo, "--lang=en,de,fr"] for photo in photos]
-    )
-    scores["translate"] = _timed([[*LIMNER, "translate", "A dog runs along the beach.", "--to=de"]] * 5)
+    scores["describe en,de,fr"] = timed([[*LIMNER, "describe", photo, "--lang=en,de,fr"] for photo in photos])
+    scores["translate"] = timed([[*LIMNER, "translate", "A dog runs along the beach.", "--to=de"]] * 5)
     return scores
 
 
@@ -62,7 +60,7 @@ def first_use(data: Path, out: Path) -> dict:
     scores = {}
     for arguments in (["poem", photo], ["describe", photo], ["translate", "A dog runs.", "--to=de"]):
         with tempfile.TemporaryDirectory() as cache:
-            scores[arguments[0]] = _timed([[*LIMNER, *arguments]], LIMNER_CACHE=cache) | {
+            scores[arguments[0]] = timed([[*LIMNER, *arguments]], LIMNER_CACHE=cache) | {
                 f"{part}_mb": round(size_of(Path(cache, part)) / 1e6) for part in ("downloads", "prepared")
             }
     return scores

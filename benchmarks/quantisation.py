@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from limner.data import CORPUS
+from limner.data.batches import bucket
 from limner.data.lyrics import read_lyrics
 from limner.data.parallel import read_pairs
 from limner.description.describer import captions
@@ -24,7 +25,6 @@ from limner.runtime.bases import fetch
 from limner.runtime.encoders import ImageEncoder, pixels
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
-from limner.data.batches import bucket
 from limner.training.stages.poem_adapter import encode_poem
 from limner.translation.engine import Engine
 from limner.translation.markup import load_tokenizer, task_prefix

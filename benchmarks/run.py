@@ -22,6 +22,12 @@ PARTS = {
     "quantisation": "quantisation:measure",
     "first-use": "commands:first_use",
 }
+# These need peers in environments of their own, and so run only when named.
+RESEARCH = {
+    "toolkits": "toolkits:measure",
+    "phrase-growth": "phrases:growth",
+    "phrase-decoding": "phrases:decoding",
+}
 
 
 def main() -> None:
@@ -30,16 +36,20 @@ def main() -> None:
         "--data", type=Path, required=True, help="holds photos/, senses/, multi30k/, multim_poem/"
     )
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "results/everyday")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)} (the default), or of {', '.join(RESEARCH)}"
+    )
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - PARTS.keys():
+    if unknown := set(arguments.parts) - PARTS.keys() - RESEARCH.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for builds in built_in().values():
+    for builds in built_in().values() if set(arguments.parts or PARTS) & PARTS.keys() else ():
         for build in builds:
             prepare(build)
     for part in arguments.parts or PARTS:
-        scores = json.dumps(pkgutil.resolve_name(PARTS[part])(arguments.data, arguments.out), indent=2)
+        scores = json.dumps(
+            pkgutil.resolve_name((PARTS | RESEARCH)[part])(arguments.data, arguments.out), indent=2
+        )
         (arguments.out / f"{part}.json").write_text(scores + "\n")
         print(part, scores, flush=True)
 

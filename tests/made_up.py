@@ -19,7 +19,7 @@ def sentence(rng):
     return colour, english, f"Eine {COLOURS[colour]} {ANIMALS[animal]} {VERBS[verb]} {PLACES[place]}."
 
 
-def corpus(folder, sizes=(("train", 240), ("val", 20), ("test", 40))):
+def corpus(folder, sizes=(("train", 240), ("val", 20), ("test", 100))):
     """Every fourth line's picture is missing."""
     (folder / "images").mkdir(parents=True)
     rng = random.Random(0)
@@ -38,11 +38,15 @@ def resnet(folder):
     from transformers import ResNetConfig, ResNetModel
 
     torch.manual_seed(0)
-    config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 8, 16, 16], depths=[1, 1, 2, 1], layer_type="basic")
+    config = ResNetConfig(
+        embedding_size=8, hidden_sizes=[8, 8, 16, 16], depths=[1, 1, 2, 1], layer_type="basic"
+    )
     model = ResNetModel(config)
     model(torch.randn(4, 3, 32, 32))  # so that the batch norms have statistics to fold
     model.save_pretrained(folder)
-    (folder / "preprocessor_config.json").write_text(json.dumps({"image_mean": [0.5] * 3, "image_std": [0.5] * 3}))
+    (folder / "preprocessor_config.json").write_text(
+        json.dumps({"image_mean": [0.5] * 3, "image_std": [0.5] * 3})
+    )
     return folder
 
 

@@ -43,12 +43,18 @@ def test_moses_tokens_and_the_way_back():
 def test_tokens_match_moses_own(lang):
     lines = Layout.find(MULTI30K).read("val", None, lang).references
     theirs = (MULTI30K / f"data/task1/tok/val.lc.norm.tok.{lang}").read_text("utf-8").splitlines()
-    assert sum(moses.tokenise(own[0], lang) != line.split() for own, line in zip(lines, theirs, strict=True)) <= 2
+    assert (
+        sum(moses.tokenise(own[0], lang) != line.split() for own, line in zip(lines, theirs, strict=True))
+        <= 2
+    )
 
 
 def test_capitals_come_back():
     casing = moses.learn_casing(["Ein roter Ball liegt.", "Der Ball ist ein roter."])
-    assert moses.recase("ein roter wasserball . ein ball".split(), casing) == "Ein roter Wasserball . Ein Ball".split()
+    assert (
+        moses.recase("ein roter wasserball . ein ball".split(), casing)
+        == "Ein roter Wasserball . Ein Ball".split()
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,7 +71,9 @@ def test_rare_compounds_are_split(word, parts):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.sampled_from([*COUNTS, "s", "en", "-", "x"]), min_size=1, max_size=5).map("".join)))
+@given(
+    st.lists(st.lists(st.sampled_from([*COUNTS, "s", "en", "-", "x"]), min_size=1, max_size=5).map("".join))
+)
 def test_stitching_undoes_splitting(words):
     assert stitch(Splitter(COUNTS, keep_from=5).split(words)) == words
 
@@ -81,14 +89,23 @@ def test_multi30k_is_found_from_any_of_its_folders(tmp_path, data, split):
     write(task, {"raw/test_2016_flickr.en.gz": "A\n", "raw/test_2016_flickr.de.gz": "B\n"})
     write(task, {"image_splits/test_2016_flickr.txt": "1.jpg\n"})
     layout = Layout.find(tmp_path / data)
-    assert vars(layout.read(split, "en", "de")) == {"sources": [("A",)], "references": [("B",)], "pictures": ["1.jpg"]}
+    assert vars(layout.read(split, "en", "de")) == {
+        "sources": [("A",)],
+        "references": [("B",)],
+        "pictures": ["1.jpg"],
+    }
     assert layout.root == tmp_path / "multi30k"
 
 
 def test_files_as_people_save_them_line_up(tmp_path):
-    write(tmp_path, {"train.en": "\ufeffOne\r\n\r\nTwo\u2028too\r\n\r\n\r\n", "train.de": "Eins\n\nZwei\tauch"})
+    write(
+        tmp_path, {"train.en": "\ufeffOne\r\n\r\nTwo\u2028too\r\n\r\n\r\n", "train.de": "Eins\n\nZwei\tauch"}
+    )
     split = Layout.find(tmp_path).read("train", "en", "de")
-    assert (split.sources, split.references) == ([("One",), ("",), ("Two too",)], [("Eins",), ("",), ("Zwei auch",)])
+    assert (split.sources, split.references) == (
+        [("One",), ("",), ("Two too",)],
+        [("Eins",), ("",), ("Zwei auch",)],
+    )
 
 
 @pytest.mark.parametrize(
@@ -116,7 +133,9 @@ def test_task_2_pairs_filters_and_vocabulary(tmp_path):
 
 
 def test_pieces_spell_words_that_training_lacked(tmp_path):
-    write(tmp_path, {"train.en": "the dog runs\nthe cat naps\n", "train.de": "der hund rennt\nd e r h u n t\n"})
+    write(
+        tmp_path, {"train.en": "the dog runs\nthe cat naps\n", "train.de": "der hund rennt\nd e r h u n t\n"}
+    )
     segmenter = prepare(tmp_path, pieces=40).segmenter
     assert segmenter.decode(segmenter.encode_target(["der", "hund", "rennt"])) == "Der hund rennt"
     assert segmenter.source_tokens[: len(segmenter.target_tokens)] == segmenter.target_tokens
@@ -124,12 +143,19 @@ def test_pieces_spell_words_that_training_lacked(tmp_path):
 
 def test_namesakes_are_told_apart_or_refused(tmp_path):
     write(tmp_path, {"a/1.png": "", "b/1.png": "", "b/v1.2.webp": ""})
-    assert find_pictures(["b/1.jpg", "v1.2", "3.jpg", ""], tmp_path) == [tmp_path / "b/1.png", tmp_path / "b/v1.2.webp", None, None]
+    assert find_pictures(["b/1.jpg", "v1.2", "3.jpg", ""], tmp_path) == [
+        tmp_path / "b/1.png",
+        tmp_path / "b/v1.2.webp",
+        None,
+        None,
+    ]
     with pytest.raises(InputError, match="could be"):
         find_pictures(["1.jpg"], tmp_path)
 
 
-@pytest.mark.parametrize(("shape", "regions"), [((2, 6), (1, 6)), ((2, 4, 6), (4, 6)), ((2, 6, 2, 2), (4, 6))])
+@pytest.mark.parametrize(
+    ("shape", "regions"), [((2, 6), (1, 6)), ((2, 4, 6), (4, 6)), ((2, 6, 2, 2), (4, 6))]
+)
 def test_given_features_are_matched_by_their_ids(tmp_path, shape, regions):
     np.save(tmp_path / "val.npy", array := np.random.default_rng(0).normal(size=shape))
     write(tmp_path, {"val.ids": "7.jpg\n8.jpg\n"})

@@ -9,8 +9,8 @@ import toy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from limner.errors import ModelError
 from limner.data.batches import bucket
+from limner.errors import ModelError
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 

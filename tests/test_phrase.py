@@ -5,7 +5,6 @@ import math
 import random
 from collections import Counter
 
-import kenlm
 import numpy as np
 import pytest
 import sacrebleu
@@ -21,12 +20,21 @@ from limner.phrase.decoder import Decoder, Limits, compile_tables, read_moses_li
 from limner.phrase.extraction import Aligned
 from limner.phrase.features import starting_weights
 from limner.phrase.kneser_ney import arpa_lines, discounts
-from limner.phrase.language_model import END_ID, START_ID, advance, first_ids, language_model, read_arpa, read_words
+from limner.phrase.language_model import (
+    END_ID,
+    START_ID,
+    advance,
+    first_ids,
+    language_model,
+    read_arpa,
+    read_words,
+)
 from limner.phrase.mert import Lists, optimise
 from limner.phrase.scoring import score_phrases
 from limner.runtime.files import write_lines
 from limner.training.tuning import Judge
 
+kenlm = pytest.importorskip("kenlm", reason=".ci/install-kenlm builds it")
 quickly = settings(derandomize=True, deadline=None, max_examples=20)
 seeds = st.integers(0, 9999)
 
@@ -63,7 +71,11 @@ def test_extraction_finds_exactly_the_consistent_pairs(seed, longest):
     rows, columns = rng.randint(1, 6), rng.randint(1, 6)
     links = [cell for cell in itertools.product(range(rows), range(columns)) if rng.random() < 0.2]
     spans = [
-        [range(start, stop) for start, stop in itertools.combinations(range(size + 1), 2) if stop - start <= longest]
+        [
+            range(start, stop)
+            for start, stop in itertools.combinations(range(size + 1), 2)
+            if stop - start <= longest
+        ]
         for size in (rows, columns)
     ]
     expected = [
@@ -71,7 +83,9 @@ def test_extraction_finds_exactly_the_consistent_pairs(seed, longest):
         for left, right in itertools.product(*spans)
         if any(i in left for i, _ in links) and all((i in left) == (j in right) for i, j in links)
     ]
-    found = aligned([("x " * rows, "y " * columns, " ".join(f"{i}-{j}" for i, j in links))]).phrase_pairs(longest)
+    found = aligned([("x " * rows, "y " * columns, " ".join(f"{i}-{j}" for i, j in links))]).phrase_pairs(
+        longest
+    )
     assert sorted(found[:, :4].tolist()) == sorted(expected)
 
 
@@ -83,7 +97,9 @@ def test_scores_of_a_worked_example():
     # car is linked to auto once and to nothing once; la comes from nothing.
     assert translation["red car", "auto rouge"] == pytest.approx([1, 1, 1 / 3, 2 / 3 * 1 / 2], abs=1e-4)
     assert translation["red", "la rousse"] == pytest.approx([1 / 2, 1, 1 / 4, 1 / 3], abs=1e-4)
-    assert reordering["red", "rouge"] == pytest.approx(np.array([1.5, 1.5, 0.5, 1.5, 0.5, 1.5]) / 3.5, abs=1e-4)
+    assert reordering["red", "rouge"] == pytest.approx(
+        np.array([1.5, 1.5, 0.5, 1.5, 0.5, 1.5]) / 3.5, abs=1e-4
+    )
     assert reordering["car", "auto"] == pytest.approx([0.2, 0.2, 0.6, 0.2, 0.6, 0.2])
     assert list(scored.lines(scored.translation)) == sorted(scored.lines(scored.translation))
 
@@ -91,19 +107,28 @@ def test_scores_of_a_worked_example():
 def test_discounts_are_chen_and_goodmans():
     counts = np.repeat([1, 2, 3, 4, 9], [100, 40, 20, 10, 5])
     share = 100 / 180
-    assert discounts(counts) == pytest.approx([0, 1 - 2 * share * 0.4, 2 - 3 * share * 0.5, 3 - 4 * share * 0.5])
+    assert discounts(counts) == pytest.approx(
+        [0, 1 - 2 * share * 0.4, 2 - 3 * share * 0.5, 3 - 4 * share * 0.5]
+    )
 
 
 @pytest.mark.parametrize("order", [2, 3, 5])
 def test_kenlm_reads_the_language_model_and_agrees(tmp_path, order):
     rng, ids = random.Random(order), first_ids()
     write_lines(tmp_path / "lm.arpa", arpa_lines(babble(rng, 400), order))
-    ours, theirs = language_model(**read_arpa(tmp_path / "lm.arpa", ids)), kenlm.Model(str(tmp_path / "lm.arpa"))
+    ours, theirs = (
+        language_model(**read_arpa(tmp_path / "lm.arpa", ids)),
+        kenlm.Model(str(tmp_path / "lm.arpa")),
+    )
     for words in babble(rng, 50, "abcdefgZ"):
         numbers = np.array([*(ids.get(word, 999) for word in words), END_ID], np.int32)
         found, _ = read_words(ours, advance(ours, 0, START_ID)[1], numbers, 0, len(numbers))
         assert found / math.log(10) == pytest.approx(theirs.score(" ".join(words)), abs=1e-4)
-        following = [list(theirs.full_scores(" ".join([*words, word]), eos=False))[-1][0] for word in ids if word != "<s>"]
+        following = [
+            list(theirs.full_scores(" ".join([*words, word]), eos=False))[-1][0]
+            for word in ids
+            if word != "<s>"
+        ]
         assert sum(10**each for each in following) == pytest.approx(1, abs=1e-4)
 
 
@@ -128,11 +153,16 @@ def test_bigram_chances_follow_the_formula(tmp_path):
 
 def random_model(folder, rng):
     entries = {
-        (" ".join(source), " ".join(rng.choices("abcdef", k=rng.randint(1, 2)))): [rng.uniform(0.05, 1) for _ in range(10)]
+        (" ".join(source), " ".join(rng.choices("abcdef", k=rng.randint(1, 2)))): [
+            rng.uniform(0.05, 1) for _ in range(10)
+        ]
         for source in [*"wxyz" * 2, *(rng.choices("wxyz", k=2) for _ in range(8)), "wxy"]
     }
     for name, part, more in (("phrases", slice(4), " ||| 0-0 ||| 1 1 1"), ("reordering", slice(4, None), "")):
-        rows = (f"{s} ||| {t} ||| {' '.join(map(str, scores[part]))}{more}\n" for (s, t), scores in entries.items())
+        rows = (
+            f"{s} ||| {t} ||| {' '.join(map(str, scores[part]))}{more}\n"
+            for (s, t), scores in entries.items()
+        )
         write_lines(folder / name, rows)
     write_lines(folder / "lm.arpa", arpa_lines(babble(rng, 60, "abcde"), 3))
     compile_tables(folder / "phrases", folder / "reordering", folder / "lm.arpa", 50, folder / "tables")
@@ -150,14 +180,30 @@ def exhaustively(source, entries, lm, weights, limit):
             return
         gap = min(set(range(len(source))) - covered)
         for start, stop in itertools.combinations(range(len(source) + 1), 2):
-            if covered & set(range(start, stop)) or abs(start - last[1]) > limit or (start > gap and stop - gap > limit):
+            if (
+                covered & set(range(start, stop))
+                or abs(start - last[1]) > limit
+                or (start > gap and stop - gap > limit)
+            ):
                 continue
-            options = [(t, np.log(s), 0) for (phrase, t), s in entries.items() if phrase == " ".join(source[start:stop])]
+            options = [
+                (t, np.log(s), 0)
+                for (phrase, t), s in entries.items()
+                if phrase == " ".join(source[start:stop])
+            ]
             for target, logs, unknown in options or [(source[start], np.zeros(10), 1)] * (stop == start + 1):
                 turn, new = 0 if start == last[1] else 1 if stop == last[0] else 2, features.copy()
                 new[:4] += logs[:4]
-                new[[4 + turn, 7 + turn, 10, 13, 14]] += logs[4 + turn], leaving[turn], -abs(start - last[1]), 1, -100 * unknown
-                extend(covered | set(range(start, stop)), (start, stop), logs[7:], words + target.split(), new)
+                new[[4 + turn, 7 + turn, 10, 13, 14]] += (
+                    logs[4 + turn],
+                    leaving[turn],
+                    -abs(start - last[1]),
+                    1,
+                    -100 * unknown,
+                )
+                extend(
+                    covered | set(range(start, stop)), (start, stop), logs[7:], words + target.split(), new
+                )
 
     extend(set(), (-1, 0), np.zeros(3), [], np.zeros(15))
     return best
@@ -168,9 +214,14 @@ def exhaustively(source, entries, lm, weights, limit):
 def test_the_decoder_matches_exhaustive_search(tmp_path_factory, seed, limit):
     folder, rng = tmp_path_factory.mktemp("model"), random.Random(seed)
     entries, lm = random_model(folder, rng)
-    source, weights = rng.choices("wxyzwxyz?", k=rng.randint(1, 4)), np.array([*(rng.uniform(-0.3, 1) for _ in range(14)), 1])
+    source, weights = (
+        rng.choices("wxyzwxyz?", k=rng.randint(1, 4)),
+        np.array([*(rng.uniform(-0.3, 1) for _ in range(14)), 1]),
+    )
     expected = exhaustively(source, entries, lm, weights, limit)
-    (found,) = Decoder(folder / "tables", Limits(distortion=limit, stack=2000)).decode([source], weights, 1000)
+    (found,) = Decoder(folder / "tables", Limits(distortion=limit, stack=2000)).decode(
+        [source], weights, 1000
+    )
     scores = dict(zip(map(" ".join, found.tokens), found.features @ weights, strict=True))
     assert len(scores) == len(found.tokens) == min(1000, len(expected))
     assert scores == pytest.approx({text: expected[text] for text in scores}, abs=1e-3)
@@ -187,19 +238,28 @@ def test_no_word_of_a_long_sentence_is_lost(tmp_path, length):
 
 def test_lists_survive_moses_format(tmp_path):
     random_model(tmp_path, random.Random(0))
-    lists = Decoder(tmp_path / "tables", Limits()).decode([list("wxy"), [], list("z?")], starting_weights(), 5)
-    write_lines(tmp_path / "n.gz", (line for n, own in enumerate(lists) for line in own.moses_lines(n, starting_weights())))
+    lists = Decoder(tmp_path / "tables", Limits()).decode(
+        [list("wxy"), [], list("z?")], starting_weights(), 5
+    )
+    write_lines(
+        tmp_path / "n.gz",
+        (line for n, own in enumerate(lists) for line in own.moses_lines(n, starting_weights())),
+    )
     for written, read in zip(lists, read_moses_lists(tmp_path / "n.gz"), strict=True):
         assert read.tokens == written.tokens
         assert read.features == pytest.approx(written.features, abs=1e-3)
 
 
-@pytest.mark.parametrize(("name", "text", "cause"), [("phrases", "a ||| b ||| 1 1\n", "line 1"), ("lm.arpa", "\\data\\\n", "ARPA")])
+@pytest.mark.parametrize(
+    ("name", "text", "cause"), [("phrases", "a ||| b ||| 1 1\n", "line 1"), ("lm.arpa", "\\data\\\n", "ARPA")]
+)
 def test_a_broken_table_is_named(tmp_path, name, text, cause):
     random_model(tmp_path, random.Random(0))
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=cause):
-        compile_tables(tmp_path / "phrases", tmp_path / "reordering", tmp_path / "lm.arpa", 50, tmp_path / "tables")
+        compile_tables(
+            tmp_path / "phrases", tmp_path / "reordering", tmp_path / "lm.arpa", 50, tmp_path / "tables"
+        )
 
 
 def random_lists(seed):
@@ -207,7 +267,9 @@ def random_lists(seed):
     references = [[" ".join(words * 2) for words in babble(rng, 2, "abc")] for _ in range(6)]
     hypotheses = [babble(rng, 12, "abc") for _ in references]
     judge = Judge(Segmenter("en", "de"), references, "bleu")
-    features = [numbers.integers(-3, 4, (12, 3)) + numbers.normal(size=(12, 3)) * [0, 1, 1] for _ in references]
+    features = [
+        numbers.integers(-3, 4, (12, 3)) + numbers.normal(size=(12, 3)) * [0, 1, 1] for _ in references
+    ]
     return references, hypotheses, features, Lists.of(features, judge.statistics(hypotheses), judge.objective)
 
 
@@ -216,7 +278,9 @@ def random_lists(seed):
 def test_tunings_bleu_is_sacrebleus(seed):
     references, hypotheses, _, lists = random_lists(seed)
     outputs = [" ".join(own[0]) for own in hypotheses]
-    theirs = sacrebleu.corpus_bleu(outputs, list(zip(*references, strict=True)), tokenize="none", smooth_method="none")
+    theirs = sacrebleu.corpus_bleu(
+        outputs, list(zip(*references, strict=True)), tokenize="none", smooth_method="none"
+    )
     totals = lists.statistics[lists.starts[:-1]].sum(0)
     assert totals[:9].tolist() == [*theirs.counts, *theirs.totals, theirs.ref_len]
     assert not theirs.score or bleu_of(totals) == pytest.approx(theirs.score, rel=1e-4)

@@ -49,7 +49,11 @@ def lines(rows=(0, NO_PICTURE, 1, NO_PICTURE)):
 def test_the_encoder_is_torchs_gru():
     ours, theirs = Bidirectional(3, 4), torch.nn.GRU(3, 4, batch_first=True, bidirectional=True)
     for cell, ending in ((ours.forwards, "l0"), (ours.backwards, "l0_reverse")):
-        for name, weight in (("weight_ih", cell.read.weight), ("bias_ih", cell.read.bias), ("weight_hh", cell.recur.weight)):
+        for name, weight in (
+            ("weight_ih", cell.read.weight),
+            ("bias_ih", cell.read.bias),
+            ("weight_hh", cell.recur.weight),
+        ):
             getattr(theirs, f"{name}_{ending}").data.copy_(weight)
         getattr(theirs, f"bias_hh_{ending}").data.zero_()
     inputs, lengths = torch.randn(3, 5, 3), [5, 2, 3]
@@ -70,7 +74,9 @@ def test_a_multimodal_step_is_equations_3_to_16():
 
     embedded = net.target_words.weight[START]
     between, att = gru(net.first, embedded, before), net.attention
-    weights = [(torch.tanh(att.keys(h) + att.query(between)) @ att.energy).softmax(0) for h in (words, regions)]
+    weights = [
+        (torch.tanh(att.keys(h) + att.query(between)) @ att.energy).softmax(0) for h in (words, regions)
+    ]
     context = torch.tanh(weights[0] @ words + weights[1] @ regions)
     expected = torch.tanh(embedded + net.readout(torch.cat([gru(net.second, context, between), context])))
     torch.testing.assert_close(net.step(state, torch.tensor([[START]]))[0, 0], expected)
@@ -168,7 +174,9 @@ def test_a_wide_beam_finds_every_sequence(seed):
             for size in range(1, limit + 1)
             for words in itertools.product((2, 3), repeat=size)
         }
-        assert {tuple(each.tokens): each.log_chance for each in found[sentence]} == pytest.approx(expected, abs=1e-4)
+        assert {tuple(each.tokens): each.log_chance for each in found[sentence]} == pytest.approx(
+            expected, abs=1e-4
+        )
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
@@ -181,7 +189,11 @@ def test_a_beam_over_a_large_vocabulary_keeps_the_best(seed, width):
 
 
 def test_of_several_sources_the_likeliest_without_an_unknown_word_wins():
-    beams = [[Hypothesis([4, 1], -1)], [Hypothesis([5, 5], -4), Hypothesis([6, 6], -3)], [Hypothesis([7, 7], -5)]]
+    beams = [
+        [Hypothesis([4, 1], -1)],
+        [Hypothesis([5, 5], -4), Hypothesis([6, 6], -3)],
+        [Hypothesis([7, 7], -5)],
+    ]
     assert choose(beams, 1).tokens == [6, 6]
     assert choose(beams[:1], 1).tokens == [4, 1]
 

@@ -34,7 +34,12 @@ class Lab:
             "cgru": ("cgru", *quick("model", 8)),
             "seed-2": ("cgru", *quick("model", 1), "seed=2"),
             "seed-3": ("cgru", *quick("model", 1), "seed=3"),
-            "masked": ("cgru-masked", *quick("text", 8), *quick("model", 14), f"model.pictures.{self.backbone}"),
+            "masked": (
+                "cgru-masked",
+                *quick("text", 8),
+                *quick("model", 14),
+                f"model.pictures.{self.backbone}",
+            ),
             "captioner": ("captioner", "target=de", *quick("model", 10), f"model.pictures.{self.backbone}"),
         }
 
@@ -82,7 +87,10 @@ def test_a_run_translates_line_for_line(lab, run, tmp_path):
 
 
 def test_nbest_lists_and_forced_scores_agree(lab):
-    translator, source = limner.Translator(model=[lab["cgru"], lab["seed-2"]], nbest=4), "A green duck waits outside."
+    translator, source = (
+        limner.Translator(model=[lab["cgru"], lab["seed-2"]], nbest=4),
+        "A green duck waits outside.",
+    )
     nbest = translator.translate(source).nbest
     assert nbest[0].text == "Eine grüne Ente wartet draußen."
     assert len({each.text for each in nbest}) == 4
@@ -109,14 +117,18 @@ def test_what_a_run_cannot_do_is_wrong_usage(lab, run, name, arguments, cause):
 
 
 def test_with_the_colour_masked_only_the_right_picture_supplies_it(lab, evaluate, tmp_path):
-    text, masked = evaluate(lab["cgru"], lab["masked"], "--metrics", "bleu", "--save", tmp_path, "--plots", tmp_path)
-    assert masked["pictured"]["lines"] == 30
+    text, masked = evaluate(
+        lab["cgru"], lab["masked"], "--metrics", "bleu", "--save", tmp_path, "--plots", tmp_path
+    )
+    assert masked["pictured"]["lines"] == 75
     assert masked["pictured"]["right"] > masked["pictured"]["wrong-picture"]
     assert masked["pictured"]["p"] < 0.05
     assert text["pictured"]["no-picture"] == pytest.approx(100)
     (again,) = evaluate(tmp_path / "masked/test.de", "--metrics", "bleu")
     assert (again["scores"], again["pictured"]) == (masked["scores"], masked["pictured"])
-    assert {"curves.png", "line-2-words.png", "line-2-picture.png"} <= {p.name for p in (tmp_path / "masked").iterdir()}
+    assert {"curves.png", "line-2-words.png", "line-2-picture.png"} <= {
+        p.name for p in (tmp_path / "masked").iterdir()
+    }
     translator = limner.Translator(model=lab["masked"])
     assert "blaue" in translator.translate("A red cat sleeps here.", lab.picture("blue")).text
 
@@ -132,7 +144,7 @@ def test_describing_from_the_picture_or_from_descriptions(lab, run, evaluate):
     sources = ["A blue goat runs here.", "A blue goat runs here, xyzzy."]
     described = limner.Describer(lab["cgru"]).describe(lab.picture("red"), sources=sources)
     assert (described.text, described.lang) == ("Eine blaue Ziege rennt hier.", "de")
-    assert evaluate(lab["captioner"], "--metrics", "bleu-1")[0]["lines"] == 30
+    assert evaluate(lab["captioner"], "--metrics", "bleu-1")[0]["lines"] == 75
 
 
 def test_runs_that_differ_only_in_seed_are_grouped(lab, evaluate):
@@ -140,7 +152,9 @@ def test_runs_that_differ_only_in_seed_are_grouped(lab, evaluate):
     scores = [rows[0]["scores"]["chrf"], rows[2]["scores"]["chrf"]]
     assert rows[3]["system"] == "ensemble"
     assert group["seeds"] == [str(lab["seed-2"]), str(lab["seed-3"])]
-    assert (group["mean"]["chrf"], group["deviation"]["chrf"]) == pytest.approx((np.mean(scores), np.std(scores, ddof=1)))
+    assert (group["mean"]["chrf"], group["deviation"]["chrf"]) == pytest.approx(
+        (np.mean(scores), np.std(scores, ddof=1))
+    )
 
 
 def test_files_are_scored_as_sacrebleu_does_and_must_be_whole(lab, run, evaluate, tmp_path):
@@ -151,7 +165,7 @@ def test_files_are_scored_as_sacrebleu_does_and_must_be_whole(lab, run, evaluate
     assert row["scores"]["bleu"] == sacrebleu.corpus_bleu(outputs, [references], lowercase=True).score
     assert "case:lc" in row["signatures"]["bleu"]
     (tmp_path / "out.de").write_text("\n".join(outputs[1:]), "utf-8")
-    assert "39 lines" in run("evaluate", tmp_path / "out.de", "--data", lab.data, "--split", "test", status=1)
+    assert "99 lines" in run("evaluate", tmp_path / "out.de", "--data", lab.data, "--split", "test", status=1)
 
 
 def test_without_java_meteor_is_named_and_never_zero(lab, run, evaluate, monkeypatch):
@@ -174,12 +188,19 @@ def test_significance_counts_the_lines_that_differ():
     right = [own[0] for own in references]
     for changed in (0, 1, 3, 12):
         worse = [text.replace("c", "x") for text in right[:changed]] + right[changed:]
-        assert paired_p(Texts(right, references, "en"), worse) == pytest.approx(min(1, 2 / 2**changed), abs=0.02)
+        assert paired_p(Texts(right, references, "en"), worse) == pytest.approx(
+            min(1, 2 / 2**changed), abs=0.02
+        )
 
 
 def test_a_fusion_of_ones_own_is_imported_only_with_consent(lab, run, evaluate, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
-    settings = *quick("model", 14), "model.fusion=film_fusion:Film", f"model.pictures.{lab.backbone}", "mask=true"
+    settings = (
+        *quick("model", 14),
+        "model.fusion=film_fusion:Film",
+        f"model.pictures.{lab.backbone}",
+        "mask=true",
+    )
     own = lab.train("film", "cgru", *SMALL, *settings)
     del sys.modules["film_fusion"]
     arguments = "translate", "A red cat sleeps here.", "--image", lab.picture("green"), "--model", own
@@ -189,7 +210,9 @@ def test_a_fusion_of_ones_own_is_imported_only_with_consent(lab, run, evaluate, 
     assert evaluate(own, "--trust-code", "--metrics", "bleu")[0]["pictured"]["p"] < 0.05
 
 
-@pytest.mark.parametrize(("folder", "cause"), [("nowhere", "no folder"), ("../resnet", "none of the listed pictures")])
+@pytest.mark.parametrize(
+    ("folder", "cause"), [("nowhere", "no folder"), ("../resnet", "none of the listed pictures")]
+)
 def test_a_multimodal_recipe_without_pictures_is_refused(lab, tmp_path, folder, cause):
     recipe = load_recipe("cgru-multimodal", [f"model.pictures.folder={folder}", "text.loop.steps=1"])
     with pytest.raises(limner.InputError, match=cause):
@@ -198,14 +221,27 @@ def test_a_multimodal_recipe_without_pictures_is_refused(lab, tmp_path, folder, 
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name.endswith("-paper") and "i2p" not in name])
 def test_the_papers_settings_train(lab, tmp_path, name):
-    settings = "embedding=8", "hidden=8", "model.loop.steps=3", "beam=2", "validation_beam=1", "model.loop.validate_every=3"
+    settings = (
+        "embedding=8",
+        "hidden=8",
+        "model.loop.steps=3",
+        "beam=2",
+        "validation_beam=1",
+        "model.loop.validate_every=3",
+    )
     train(load_recipe(name, [*settings, f"model.pictures.{lab.backbone}", "target=de"]), lab.data, tmp_path)
     (row,) = map(json.loads, (runs.stages(tmp_path)["model"] / "metrics.jsonl").read_text().splitlines())
     assert row["network_loss"] > 0
 
 
 def test_two_processes_match_one(lab, tmp_path):
-    settings = [*SMALL, *quick("model", 1, 0.001), "fusion=shared", f"model.pictures.{lab.backbone}", "beam=1"]
+    settings = [
+        *SMALL,
+        *quick("model", 1, 0.001),
+        "fusion=shared",
+        f"model.pictures.{lab.backbone}",
+        "beam=1",
+    ]
     settings += ["model.optimiser={method='adadelta', rate=1}"]  # Adam would magnify rounding
     (tmp_path / "still.py").write_text(
         "import sys, torch\nfrom limner.nets import dropout, hardware\nfrom limner.cli.main import main\n"
@@ -215,11 +251,27 @@ def test_two_processes_match_one(lab, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    torchrun = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
     for name, launcher in (("one", []), ("two", torchrun)):
-        arguments = ["train", "cgru", "--data", lab.data, "--out", tmp_path / name, *(f"--set={each}" for each in settings)]
+        arguments = [
+            "train",
+            "cgru",
+            "--data",
+            lab.data,
+            "--out",
+            tmp_path / name,
+            *(f"--set={each}" for each in settings),
+        ]
         environment = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-        subprocess.run([sys.executable, *launcher, tmp_path / "still.py", *arguments], check=True, env=environment)
+        subprocess.run(
+            [sys.executable, *launcher, tmp_path / "still.py", *arguments], check=True, env=environment
+        )
     one, two = (load_tensors(runs.products(tmp_path / name)[runs.NETWORK])[0] for name in ("one", "two"))
     assert np.abs(one["readout.bias"]).max() > 0
     for name in one:
@@ -228,7 +280,9 @@ def test_two_processes_match_one(lab, tmp_path):
 
 def test_the_probe_labels_by_captions_and_scores_every_block(lab, tmp_path):
     scenes = "probe.scenes={" + ", ".join(f"{colour}=['{colour}']" for colour in made_up.COLOURS) + "}"
-    stage = train(load_recipe("layer-probe", [lab.backbone, scenes, "probe.optimiser.rate=0.05"]), lab.data, tmp_path)["probe"]
+    stage = train(
+        load_recipe("layer-probe", [lab.backbone, scenes, "probe.optimiser.rate=0.05"]), lab.data, tmp_path
+    )["probe"]
     record = json.loads((stage / "probe.json").read_text())
     assert record["accuracy"] == dict.fromkeys(["res2a", "res3a", "res4a", "res4b", "res5a"], 100)
     assert record["commonest"] < 60
@@ -242,10 +296,14 @@ def test_the_backbone_gives_transformers_own_features(lab):
     from limner.nets.backbones import Backbone
 
     backbone, image = Backbone(str(lab.folder / "resnet")), Image.effect_noise((50, 40), 80).convert("RGB")
-    theirs = ResNetModel.from_pretrained(lab.folder / "resnet")(backbone.pixels([image]).float(), output_hidden_states=True)
+    theirs = ResNetModel.from_pretrained(lab.folder / "resnet")(
+        backbone.pixels([image]).float(), output_hidden_states=True
+    )
     regions, pooled = backbone([image])
     assert regions.shape == (1, 196, 16)
-    torch.testing.assert_close(regions[0, 15].float(), theirs.hidden_states[3][0, :, 1, 1], atol=0.1, rtol=0.05)
+    torch.testing.assert_close(
+        regions[0, 15].float(), theirs.hidden_states[3][0, :, 1, 1], atol=0.1, rtol=0.05
+    )
     torch.testing.assert_close(pooled.float(), theirs.pooler_output.flatten(1), atol=0.1, rtol=0.05)
 
 
@@ -254,8 +312,14 @@ PHRASE = "iterations=2", "restarts=2"
 
 def test_the_phrase_system_translates_and_passes_new_words_through(lab, run):
     model = lab.train("phrase", "phrase", *PHRASE)
-    assert run("translate", "A red Zorblat sleeps here.", "--model", model) == "Eine rote Zorblat schläft hier.\n"
-    lines = [line.split(" ||| ") for line in run("translate", "A red cat.", "--model", model, "--nbest", 3).splitlines()]
+    assert (
+        run("translate", "A red Zorblat sleeps here.", "--model", model)
+        == "Eine rote Zorblat schläft hier.\n"
+    )
+    lines = [
+        line.split(" ||| ")
+        for line in run("translate", "A red cat.", "--model", model, "--nbest", 3).splitlines()
+    ]
     assert len({text for _, text, _, _ in lines}) == 3
     assert lines[0][2].startswith("TranslationModel0= ")
     assert [float(each[3]) for each in lines] == sorted((float(each[3]) for each in lines), reverse=True)
@@ -263,7 +327,9 @@ def test_the_phrase_system_translates_and_passes_new_words_through(lab, run):
 
 @needs_java
 def test_tuning_on_meteor(lab):
-    stage = runs.stages(lab.train("meteor", "phrase", "iterations=1", "restarts=1", "nbest=5", "metric=meteor"))["tuning"]
+    stage = runs.stages(
+        lab.train("meteor", "phrase", "iterations=1", "restarts=1", "nbest=5", "metric=meteor")
+    )["tuning"]
     assert json.loads((stage / "metrics.jsonl").read_text())["meteor"] > 90
 
 

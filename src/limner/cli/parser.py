@@ -60,7 +60,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     translate.add_argument("--to", metavar="LANG", help="de or fr, or a language of --model")
     translate.add_argument("--keep", metavar="TERM", help="a term to leave as typed; repeatable", **repeated)
-    translate.add_argument("--beam", type=int, metavar="N", help="beam width (default: 1; with --model, 4 or the run's own)")
+    translate.add_argument(
+        "--beam", type=int, metavar="N", help="beam width (default: 1; with --model, 4 or the run's own)"
+    )
     translate.add_argument("--image", metavar="PATH", help="the picture that the text is about")
     translate.add_argument(
         "--glossary", type=Path, metavar="FILE", help="your own terms: CSV or TSV with source and target"

@@ -7,9 +7,9 @@ from dataclasses import asdict
 
 from limner.cli.output import Output, printable
 from limner.data.parallel import read_aligned
-from limner.errors import InputError, UsageError
 from limner.data.sources import Source, plain_sources, read_sources
 from limner.data.text import decode_lines
+from limner.errors import InputError, UsageError
 from limner.runtime.streaming import as_they_come
 from limner.runtime.trained import nbest_line
 from limner.translation.translator import Translation, Translator

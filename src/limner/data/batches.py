@@ -22,7 +22,11 @@ def bucket(
     keys = [np.asarray(key)[order] for key in (ties, lengths) if key is not None]
     batches: list[list[int]] = []
     for index in order[np.lexsort(keys)].tolist():
-        if not batches or (len(batches[-1]) + 1) * lengths[index] > batch_tokens or len(batches[-1]) == at_most:
+        if (
+            not batches
+            or (len(batches[-1]) + 1) * lengths[index] > batch_tokens
+            or len(batches[-1]) == at_most
+        ):
             batches.append([])
         batches[-1].append(index)
     return batches if rng is None else [batches[place] for place in rng.permutation(len(batches))]

@@ -45,7 +45,9 @@ class Segmenter:
 
         stored, pieces = read_json(path), path.with_name(PIECES)
         try:
-            return cls(**stored | {"pieces": SentencePieceProcessor(str(pieces)) if stored["pieces"] else None})
+            return cls(
+                **stored | {"pieces": SentencePieceProcessor(str(pieces)) if stored["pieces"] else None}
+            )
         except (OSError, RuntimeError) as error:
             raise ModelError(f"{pieces} is damaged or missing: {one_line(error)}") from error
 

@@ -33,7 +33,9 @@ class Layout:
         """`data` holds the files themselves, or is Multi30k's folder, its `data`, or the folder above."""
         for tasks in (data / "data", data / "multi30k" / "data", data.absolute()):
             if any(tasks.glob("task[12]/raw")):
-                return cls(tasks / f"task{task}" / "raw", tasks / f"task{task}" / "image_splits", tasks.parent)
+                return cls(
+                    tasks / f"task{task}" / "raw", tasks / f"task{task}" / "image_splits", tasks.parent
+                )
         return cls(data, data, data)
 
     def text_files(self, split: str, lang: str) -> list[Path]:
@@ -79,7 +81,9 @@ def _plain(split: str) -> str:
 
 def picture_key(name: str) -> str:
     """A listed name matches a file by its stem, whatever the format."""
-    return re.sub(r"\.(jpe?g|png|webp|gif|bmp|tiff?|hei[cf]|avif|dng)$", "", name.replace("\\", "/"), flags=re.I)
+    return re.sub(
+        r"\.(jpe?g|png|webp|gif|bmp|tiff?|hei[cf]|avif|dng)$", "", name.replace("\\", "/"), flags=re.I
+    )
 
 
 def find_pictures(names: list[str], folder: Path) -> list[Path | None]:

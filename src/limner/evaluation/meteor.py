@@ -46,7 +46,9 @@ class Meteor:
             done = subprocess.run(
                 [*self._command, *files, *options], capture_output=True, encoding="utf-8", errors="replace"
             )
-        scores, signature = (re.findall(rf"^{each}:\s+(\S+)", done.stdout, re.MULTILINE) for each in (label, "Eval ID"))
+        scores, signature = (
+            re.findall(rf"^{each}:\s+(\S+)", done.stdout, re.MULTILINE) for each in (label, "Eval ID")
+        )
         if done.returncode or not (scores and signature):
             raise ModelError(f"METEOR failed: {(done.stderr or done.stdout).strip().splitlines()[:1]}")
         self.signature = signature[0]

@@ -74,7 +74,9 @@ def _meteor(texts: Texts, normalise: bool) -> Score:
 def _cider(texts: Texts) -> Score:
     scorer = import_extra("pycocoevalcap.cider.cider", "metrics", "CIDEr").Cider()
     words = texts.changed(lambda text: " ".join(w for w in moses.tokenise(text, texts.lang) if _is_word(w)))
-    value, _ = scorer.compute_score(dict(enumerate(words.written)), {n: [t] for n, t in enumerate(words.outputs)})
+    value, _ = scorer.compute_score(
+        dict(enumerate(words.written)), {n: [t] for n, t in enumerate(words.outputs)}
+    )
     return Score(100 * float(value), f"CIDEr-D|nrefs:{len(texts.streams)}|case:lc|tok:moses|punctuation:no")
 
 
@@ -104,7 +106,9 @@ def paired_p(texts: Texts, others: Sequence[str]) -> float:
     one, other = (sentence_statistics(outputs, texts.written) for outputs in (texts.outputs, others))
     differences = (other - one)[(other != one).any(1)]
     rng = np.random.default_rng(0)
-    moved = np.concatenate([rng.integers(2, size=(_TRIALS // 100, len(differences))) @ differences for _ in range(100)])
+    moved = np.concatenate(
+        [rng.integers(2, size=(_TRIALS // 100, len(differences))) @ differences for _ in range(100)]
+    )
     gaps = np.abs(bleu_of(one.sum(0) + moved) - bleu_of(other.sum(0) - moved))
     real = abs(bleu_of(one.sum(0)) - bleu_of(other.sum(0)))
     return float((gaps >= real - 1e-9).sum() + 1) / (_TRIALS + 1)

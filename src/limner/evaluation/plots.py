@@ -42,7 +42,10 @@ def plot_picture_attention(picture: Image.Image, output: Sequence[str], weights:
 @_as_text
 def plot_curves(logs: Mapping[str, Path], path: Path) -> None:
     """One panel for each measure in some stages' `metrics.jsonl`, and one line for each stage."""
-    rows = {name: list(map(json.loads, log.read_text(encoding="utf-8").splitlines())) for name, log in logs.items()}
+    rows = {
+        name: list(map(json.loads, log.read_text(encoding="utf-8").splitlines()))
+        for name, log in logs.items()
+    }
     measures = list(dict.fromkeys(key for own in rows.values() for key in own[0] if key != "step"))
     figure = Figure((4.5 * len(measures), 3.5), layout="constrained")
     for axes, measure in zip(figure.subplots(1, len(measures), squeeze=False)[0], measures, strict=True):

@@ -12,7 +12,9 @@ _ITEMS = 5
 
 def plot_run(run: Path, data: Path, split_name: str, folder: Path, trust_code: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    logs = {name: log for name, stage in runs.stages(run).items() if (log := stage / "metrics.jsonl").exists()}
+    logs = {
+        name: log for name, stage in runs.stages(run).items() if (log := stage / "metrics.jsonl").exists()
+    }
     if logs:
         plot_curves(logs, folder / "curves.png")
     if runs.SEARCH in (products := runs.products(run)):
@@ -31,8 +33,12 @@ def _plot_attention(products: dict[str, Path], data: Path, name: str, folder: Pa
     items = (items or list(range(len(split.sources))))[:_ITEMS]
     paths = find_pictures(split.only(items).pictures, layout.root / system.picture_folder)
     for item, path in zip(items, paths, strict=True):
-        read, written, on_words, on_regions = system.attention(split.sources[item][0], seen and seen.of([item]))
+        read, written, on_words, on_regions = system.attention(
+            split.sources[item][0], seen and seen.of([item])
+        )
         if on_words is not None:
             plot_word_attention(read, written, on_words, folder / f"line-{item + 1}-words.png")
         if on_regions is not None and path:
-            plot_picture_attention(read_picture(path, 224), written, on_regions, folder / f"line-{item + 1}-picture.png")
+            plot_picture_attention(
+                read_picture(path, 224), written, on_regions, folder / f"line-{item + 1}-picture.png"
+            )

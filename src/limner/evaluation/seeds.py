@@ -7,11 +7,15 @@ from typing import Any
 
 
 def _unseeded(recipe: Mapping[str, Any]) -> str:
-    stages = {name: {key: each for key, each in stage.items() if key != "seed"} for name, stage in recipe.items()}
+    stages = {
+        name: {key: each for key, each in stage.items() if key != "seed"} for name, stage in recipe.items()
+    }
     return json.dumps(stages, sort_keys=True)
 
 
-def seed_groups(rows: Sequence[Mapping[str, Any]], recipes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def seed_groups(
+    rows: Sequence[Mapping[str, Any]], recipes: Sequence[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
     """`rows` have a `system` and its `scores`. The same recipe twice, seeds and all, counts once."""
     groups: dict[str, dict[str, Mapping[str, Any]]] = {}
     for row, recipe in zip(rows, recipes, strict=True):

@@ -49,7 +49,9 @@ class Evaluation:
         """What each system says of its languages: by its recipe, or by its file's ending."""
         corpora = []
         for path, recipe in zip(self.systems, self._recipes, strict=True):
-            corpus = next((stage for stage in recipe.values() if stage.get("kind") == "parallel-text"), {})
+            corpus: Record = next(
+                (stage for stage in recipe.values() if stage.get("kind") == "parallel-text"), {}
+            )
             ending = Path(path.name.removesuffix(".gz")).suffix[1:].lower()
             corpora.append({"target": ending} | corpus if path.is_file() and len(ending) == 2 else corpus)
         return corpora
@@ -152,7 +154,9 @@ class Evaluation:
     def save(self, folder: Path) -> None:
         """Each run's outputs, recipe and scores, in a folder of its name."""
         named = [*self.systems, *[Path("ensemble")] * self.ensemble]
-        kept = [each for each in zip(named, self.outputs, self.records, strict=False) if not each[0].is_file()]
+        kept = [
+            each for each in zip(named, self.outputs, self.records, strict=False) if not each[0].is_file()
+        ]
         places = [folder / path.absolute().name for path, _, _ in kept]
         if len(set(places)) < len(places):
             raise UsageError("--save needs runs whose folders have different names")
@@ -169,7 +173,11 @@ def report(records: Sequence[Record]) -> str:
     rows = [record for record in records if "system" in record]
     first, compared = rows[0], len(rows) > 1
     body = [
-        [row["system"], *(f"{value:.2f}" for value in row["scores"].values()), *[_shown(row, "p", 3)] * compared]
+        [
+            row["system"],
+            *(f"{value:.2f}" for value in row["scores"].values()),
+            *[_shown(row, "p", 3)] * compared,
+        ]
         for row in rows
     ]
     body += [[*each, ""] for each in seed_rows([record for record in records if "seeds" in record])]
@@ -179,9 +187,13 @@ def report(records: Sequence[Record]) -> str:
     parts = [table(["system", *first["scores"], *["p"] * compared], body, notes)]
     if "pictured" in first:
         columns = {"right": 2, WRONG: 2, NONE: 2, "changed": 0, "p": 3}
-        body = [[row["system"], *(_shown(row["pictured"], *each) for each in columns.items())] for row in rows]
+        body = [
+            [row["system"], *(_shown(row["pictured"], *each) for each in columns.items())] for row in rows
+        ]
         header = ["system", "right picture", "wrong picture", "no picture", "lines changed", "p"]
-        note = f"BLEU on the {first['pictured']['lines']:,} lines that have a picture. p: right against wrong."
+        note = (
+            f"BLEU on the {first['pictured']['lines']:,} lines that have a picture. p: right against wrong."
+        )
         parts.append(table(header, body, [note]))
     return "\n\n".join(parts)
 

@@ -42,7 +42,9 @@ class Backbone:
 
     def pixels(self, images: Sequence[Image.Image]) -> torch.Tensor:
         """Squashed, not cropped, so that the regions cover the whole picture."""
-        squares = np.stack([image.resize((SIDE, SIDE), Image.Resampling.BICUBIC) for image in images])
+        squares = np.stack(
+            [np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC)) for image in images]
+        )
         scaled = (torch.from_numpy(squares).to(self._device) / 255 - self._mean) / self._deviation
         return scaled.permute(0, 3, 1, 2).to(self._device, self._dtype)
 

@@ -40,7 +40,9 @@ def head_loss(hidden: Tensor, head: Tensor, labels: Tensor, smoothing: float = 0
             if head_slope is not None:
                 head_slope += chances.to(dtype).T @ rows
         loss -= (total * mean_row).sum()
-    carrier = (hidden.float() * (torch.cat(slopes).float() - mean_row)).sum() if for_hidden else loss.new_zeros(())
+    carrier = (
+        (hidden.float() * (torch.cat(slopes).float() - mean_row)).sum() if for_hidden else loss.new_zeros(())
+    )
     if head_slope is not None:
         carrier = carrier + (head * head_slope).sum()
     return (loss + (carrier - carrier.detach())) / len(labels)

@@ -50,11 +50,15 @@ class Bank:
         if grid is None or grid >= side or not len(self.regions):
             return self
         if side**2 != self.regions.shape[1]:
-            raise UsageError(f"{self.regions.shape[1]} regions are not a square, so pictures.grid cannot apply")
+            raise UsageError(
+                f"{self.regions.shape[1]} regions are not a square, so pictures.grid cannot apply"
+            )
         regions = np.empty((len(self.regions), grid**2, self.regions.shape[2]), np.float16)
         for start in range(0, len(regions), 64):
             maps = torch.tensor(self.regions[start : start + 64]).float().unflatten(1, (side, side))
-            regions[start : start + 64] = adaptive_avg_pool2d(maps.permute(0, 3, 1, 2), grid).flatten(2).mT.half()
+            regions[start : start + 64] = (
+                adaptive_avg_pool2d(maps.permute(0, 3, 1, 2), grid).flatten(2).mT.half()
+            )
         return replace(self, regions=regions)
 
 
@@ -88,7 +92,9 @@ class Pictures(Settings):
             files = zip(distinct, find_pictures(distinct, root / self.folder), strict=True)
             found = [(name, file) for name, file in files if file][:limit]
             places = {name: row for row, (name, _) in enumerate(found)}
-            arrays = cached_features(self.backbone, [file for _, file in found]) if found else (_NOTHING, _NOTHING)
+            arrays = (
+                cached_features(self.backbone, [file for _, file in found]) if found else (_NOTHING, _NOTHING)
+            )
         else:
             features, ids = map(Path, self.inputs(root, split))
             (lines,) = read_aligned([ids])
@@ -99,11 +105,11 @@ class Pictures(Settings):
         rows = [places.get(name, NO_PICTURE) for name in names]
         have = len(rows) - rows.count(NO_PICTURE)
         log.info("%s: %d of %d lines have a picture (%.0f%%)", split, have, len(rows), 100 * have / len(rows))
-        return Bank(*arrays, rows).coarser(self.grid)
+        return Bank(arrays[0], arrays[1], rows).coarser(self.grid)
 
 
 def _read_features(path: Path, ids: Path, count: int) -> tuple[Features, Features]:
-    """[pictures, width], [pictures, regions, width], or [pictures, width, rows, columns] as Multi30k has it."""
+    """[pictures, width], [pictures, regions, width], or Multi30k's [pictures, width, rows, columns]."""
     try:
         array = np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError) as error:

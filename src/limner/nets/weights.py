@@ -13,7 +13,9 @@ from limner.runtime.tensors import load_tensors, save_tensors
 
 def _own_state(model: torch.nn.Module) -> dict[str, torch.Tensor]:
     """A weight that two layers share counts once."""
-    repeats = dict(model.named_parameters(remove_duplicate=False)).keys() - dict(model.named_parameters()).keys()
+    repeats = (
+        dict(model.named_parameters(remove_duplicate=False)).keys() - dict(model.named_parameters()).keys()
+    )
     return {name: each for name, each in model.state_dict().items() if name not in repeats}
 
 

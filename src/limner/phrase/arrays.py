@@ -19,7 +19,7 @@ def compiled[Function: Callable[..., Any]](function: Function) -> Function:
 
 def on_all_cores[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Compiled functions release the interpreter's lock, so threads are enough."""
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         return list(pool.map(work, items))
 
 
@@ -46,7 +46,7 @@ class Corpus:
         return cls(list(ids), words, starts)
 
     def ngrams(self, longest: int) -> Iterator[tuple[Ints, Ints]]:
-        """For each length: the number of the n-gram at every place (-1 if none fits), and a place for each."""
+        """For each length: the n-gram's number at every place (-1 if none fits), and a place for each."""
         room = np.repeat(self.starts[1:], np.diff(self.starts)) - np.arange(len(self.words))
         numbers = np.zeros(len(self.words), np.int64)
         for length in range(1, longest + 1):

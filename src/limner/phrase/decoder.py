@@ -28,8 +28,8 @@ _TRIES_A_PLACE = 6
 
 
 class Limits(Settings):
-    distortion: int = Field(6, ge=0, le=MAX_DISTORTION)
-    stack: int = Field(100, ge=1, le=20_000)
+    distortion: int = Field(default=6, ge=0, le=MAX_DISTORTION)
+    stack: int = Field(default=100, ge=1, le=20_000)
     options: PositiveInt = 20  # translations of a source phrase
 
 
@@ -59,7 +59,10 @@ def read_moses_lists(path: Path) -> list[Nbest]:
 
 def compile_tables(phrases: Path, reordering: Path, arpa: Path, limit: int, path: Path) -> None:
     source_ids, target_ids = dict[str, int](), first_ids()
-    parts = {"lm": read_arpa(arpa, target_ids), "table": read_tables(phrases, reordering, limit, source_ids, target_ids)}
+    parts = {
+        "lm": read_arpa(arpa, target_ids),
+        "table": read_tables(phrases, reordering, limit, source_ids, target_ids),
+    }
     tensors = {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
     save_tensors(path, tensors, {"source": list(source_ids), "target": list(target_ids)})
 
@@ -77,21 +80,32 @@ class Decoder:
             {word: place for place, word in enumerate(words[side])} for side in ("source", "target")
         )
 
-    def decode(self, sentences: Sequence[Sequence[str]], weights: Reals, count: int, stack: int | None = None) -> list[Nbest]:
-        return on_all_cores(lambda tokens: self._decode(tokens, weights, count, stack or self._limits.stack), sentences)
+    def decode(
+        self, sentences: Sequence[Sequence[str]], weights: Reals, count: int, stack: int | None = None
+    ) -> list[Nbest]:
+        return on_all_cores(
+            lambda tokens: self._decode(tokens, weights, count, stack or self._limits.stack), sentences
+        )
 
     def _decode(self, tokens: Sequence[str], weights: Reals, count: int, stack: int) -> Nbest:
         if len(tokens) > LONGEST_SENTENCE:
             middle = len(tokens) // 2
             pauses = (place for place in range(middle, middle // 2, -1) if tokens[place - 1] in _PAUSES)
             cut = next(pauses, middle)
-            first, rest = self._decode(tokens[:cut], weights, 1, stack), self._decode(tokens[cut:], weights, count, stack)
+            first, rest = (
+                self._decode(tokens[:cut], weights, 1, stack),
+                self._decode(tokens[cut:], weights, count, stack),
+            )
             return Nbest([first.tokens[0] + each for each in rest.tokens], rest.features + first.features)
         source = np.array([self._source_ids.get(token, len(self._source_ids)) for token in tokens], np.int32)
         known, new = len(self._words), list(dict.fromkeys(tokens))
-        passed = np.array([self._target_ids.get(token, known + new.index(token)) for token in tokens], np.int32)
+        passed = np.array(
+            [self._target_ids.get(token, known + new.index(token)) for token in tokens], np.int32
+        )
         options = collect(self._table, self._model, weights, source, passed, self._limits.options)
-        lattice = search(options, self._model, weights, self._limits.distortion, stack, _TRIES_A_PLACE * stack)
+        lattice = search(
+            options, self._model, weights, self._limits.distortion, stack, _TRIES_A_PLACE * stack
+        )
         ids, starts, features = distinct_best(lattice, options, self._table, count)
         words = [self._words[each] if each < known else new[each - known] for each in ids.tolist()]
         return Nbest([words[start:stop] for start, stop in pairwise(starts.tolist())], features)

@@ -65,7 +65,9 @@ def _extract(sources: Ints, targets: Ints, links: Ints, ends: Ints, longest: int
                             row_of = found[count]
                             row_of[0], row_of[1] = sources[pair] + start - 1, stop - start + 1
                             row_of[2], row_of[3] = targets[pair] + first - 1, last - first + 1
-                            row_of[4] = _orientation(linked[start - 1, first - 1], linked[stop + 1, first - 1])
+                            row_of[4] = _orientation(
+                                linked[start - 1, first - 1], linked[stop + 1, first - 1]
+                            )
                             row_of[5] = _orientation(linked[stop + 1, last + 1], linked[start - 1, last + 1])
                         count += 1
     return count

@@ -23,7 +23,7 @@ def discounts(counts: Ints) -> Reals:
 def arpa_lines(sentences: Iterable[Sequence[str]], order: int) -> Iterator[str]:
     corpus = Corpus.of(([START, *words, END] for words in sentences), [UNKNOWN, START, END])
     levels = [level for level in corpus.ngrams(order) if len(level[1])]
-    chances, backoffs = [], []
+    chances, backoffs = list[Reals](), list[Reals]()
     for length, (numbers, places) in enumerate(levels, 1):
         counts = np.bincount(numbers[numbers >= 0])
         opening = corpus.words[places] == _START_ID
@@ -32,7 +32,7 @@ def arpa_lines(sentences: Iterable[Sequence[str]], order: int) -> Iterator[str]:
             counts = np.where(opening, counts * (length > 1), before)
         taken = discounts(counts)[counts.clip(max=3)]
         if length == 1:
-            contexts, lower = np.zeros(len(places), int), 1 / (len(corpus.vocabulary) - 1)
+            contexts, lower = np.zeros(len(places), int), np.array(1 / (len(corpus.vocabulary) - 1))
         else:
             contexts, lower = levels[length - 2][0][places], chances[-1][levels[length - 2][0][places + 1]]
         size = len(chances[-1]) if chances else 1

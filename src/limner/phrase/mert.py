@@ -95,7 +95,9 @@ def _envelopes(scores: Reals, slopes: Reals, starts: Ints) -> tuple[Ints, Reals,
         for place in range(count):
             other = starts[sentence] + place
             rivals[place] = other
-            if slopes[other] < slopes[leader] or (slopes[other] == slopes[leader] and scores[other] > scores[leader]):
+            if slopes[other] < slopes[leader] or (
+                slopes[other] == slopes[leader] and scores[other] > scores[leader]
+            ):
                 leader = other
         leaders[sentence] = leader
         while count:

@@ -28,7 +28,9 @@ from limner.phrase.trie import mix
 
 
 @compiled
-def distinct_best(lattice: Lattice, options: Options, table: PhraseTable, count: int) -> tuple[Ints, Ints, Reals]:
+def distinct_best(
+    lattice: Lattice, options: Options, table: PhraseTable, count: int
+) -> tuple[Ints, Ints, Reals]:
     """Their words end to end, where each starts and the last ends, and features [translations, FEATURES]."""
     # A path is its first node, the arc that leaves it, the rest of the path, and the hash of its words.
     paths = [(node, -1, -1, 0) for node in lattice.finals]

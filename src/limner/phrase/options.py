@@ -31,11 +31,11 @@ class Options(NamedTuple):
 @compiled
 def _alone(table: PhraseTable, entry: int, weights: Reals) -> float:
     if entry == PASSED:
-        return weights[UNKNOWN_WORDS] * UNKNOWN_COST + weights[PHRASES] - weights[WORDS]  # type: ignore
+        return weights[UNKNOWN_WORDS] * UNKNOWN_COST + weights[PHRASES] - weights[WORDS]
     total = weights[PHRASES] - weights[WORDS] * (table.starts[entry + 1] - table.starts[entry])
     for score in range(BEFORE):
         total += weights[score] * table.scores[entry, score]
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @compiled
@@ -60,13 +60,19 @@ def collect(
                 chosen.append((start, stop, first + place, promises[place]))
             if first == last and stop == start + 1:
                 fluency, _ = read_words(model, 0, passed, start, stop)
-                chosen.append((start, stop, PASSED, _alone(table, PASSED, weights) + weights[LANGUAGE] * fluency))
+                chosen.append(
+                    (start, stop, PASSED, _alone(table, PASSED, weights) + weights[LANGUAGE] * fluency)
+                )
             ranges[start, stop - start - 1, 1] = len(chosen)
             if node == NO_NODE:
                 break
 
     count = len(chosen)
-    spans, entries, starts = np.empty((count, 2), np.int64), np.empty(count, np.int64), np.zeros(count + 1, np.int64)
+    spans, entries, starts = (
+        np.empty((count, 2), np.int64),
+        np.empty(count, np.int64),
+        np.zeros(count + 1, np.int64),
+    )
     alone, promise, reordering = np.empty(count), np.empty(count), np.zeros((count, 6))
     words, future = [np.int32(0) for _ in range(0)], np.full((size + 1, size + 1), -np.inf)
     for option, (start, stop, entry, promised) in enumerate(chosen):

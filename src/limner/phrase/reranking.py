@@ -12,7 +12,9 @@ from limner.phrase.decoder import Nbest
 from limner.runtime.files import read_json
 
 
-def with_scores(scorers: Scorers, source: str, segmenter: Segmenter, nbest: Nbest, seen: Sights | None) -> Nbest:
+def with_scores(
+    scorers: Scorers, source: str, segmenter: Segmenter, nbest: Nbest, seen: Sights | None
+) -> Nbest:
     scores = scorers(source, list(map(segmenter.words, nbest.tokens)), seen)
     return Nbest(nbest.tokens, np.hstack([nbest.features, scores]))
 
@@ -23,7 +25,9 @@ class Reranker:
         self.size: int = tuned["size"]
         self.names: list[str] = list(tuned["features"])
         self.weights: Reals = np.concatenate(list(tuned["weights"].values()))
-        self.scorers = Scorers(stages / tuned["corpus"], [stages / each for each in tuned["features"].values()], trust_code)
+        self.scorers = Scorers(
+            stages / tuned["corpus"], [stages / each for each in tuned["features"].values()], trust_code
+        )
 
     def rerank(self, source: str, segmenter: Segmenter, nbest: Nbest, seen: Sights | None) -> Nbest:
         scored = with_scores(self.scorers, source, segmenter, nbest, seen)

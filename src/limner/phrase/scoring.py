@@ -33,7 +33,9 @@ def score_phrases(aligned: Aligned, longest: int, smooth: bool) -> Scored:
     found = aligned.phrase_pairs(longest)
     sources, source_ids = _phrases(aligned.source, found[:, 0], found[:, 1], longest)
     targets, target_ids = _phrases(aligned.target, found[:, 2], found[:, 3], longest)
-    keys, pair_of, counts = np.unique(source_ids * len(targets) + target_ids, return_inverse=True, return_counts=True)
+    keys, pair_of, counts = np.unique(
+        source_ids * len(targets) + target_ids, return_inverse=True, return_counts=True
+    )
     pairs = np.stack(np.divmod(keys, max(len(targets), 1)), 1)
     taken = discounts(counts)[counts.clip(max=3)] if smooth else np.zeros(len(counts))
     columns = []
@@ -73,7 +75,9 @@ def _word_weights(aligned: Aligned, side: int) -> Reals:
     alone = np.setdiff1d(np.arange(len(own.words)), places)
     places = np.concatenate([places, alone])
     given = np.concatenate([other.words[partners].astype(np.int64) + 1, np.zeros(len(alone), np.int64)])
-    _, kind, counts = np.unique(given * len(own.vocabulary) + own.words[places], return_inverse=True, return_counts=True)
+    _, kind, counts = np.unique(
+        given * len(own.vocabulary) + own.words[places], return_inverse=True, return_counts=True
+    )
     dropped = np.setdiff1d(np.arange(len(other.words)), partners)  # these gave the empty word
     totals = np.bincount(np.concatenate([given, other.words[dropped] + 1]))
     chances = np.bincount(places, counts[kind] / totals[given]) / np.bincount(places)

@@ -5,6 +5,7 @@ length fit. The distortion limit also bounds the jump back to that gap, which ru
 """
 
 import heapq
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ def _future(future: Reals, gap: int, mask: int) -> float:
         if mask & 1:
             total, gap = total + future[gap, place], place + 1
         place, mask = place + 1, mask >> 1
-    return total + future[gap, -1]  # type: ignore[no-any-return]
+    return total + future[gap, -1]
 
 
 @compiled
@@ -65,7 +66,7 @@ def _move(options: Options, weights: Reals, last: int, start: int, stop: int) ->
 
 @compiled
 def _openings(
-    options: Options, weights: Reals, nodes: Ints, best: Reals, stacks: list[Ints], distortion: int
+    options: Options, weights: Reals, nodes: Ints, best: Reals, stacks: Sequence[Ints], distortion: int
 ) -> list[tuple[float, int, int]]:
     """For the next stack: each hypothesis and span that lead into it, with the span's first option."""
     size, queue = len(options.ranges), [(0.0, 0, 0) for _ in range(0)]
@@ -74,19 +75,25 @@ def _openings(
             gap, mask, last = nodes[node, GAP], nodes[node, MASK], nodes[node, OPTION]
             for start in range(gap, min(gap + max(distortion - length, 0), size - length) + 1):
                 option, stop = options.ranges[start, length - 1, 0], start + length
-                if option == options.ranges[start, length - 1, 1] or mask >> (start - gap) & ((1 << length) - 1):
+                if option == options.ranges[start, length - 1, 1] or mask >> (start - gap) & (
+                    (1 << length) - 1
+                ):
                     continue
                 if abs(start - span_of(options, last)[1]) <= distortion:
                     cost, turn = _move(options, weights, last, start, stop)
                     new_gap, new_mask = _cover(gap, mask, start, stop)
                     hope = best[node] + cost + _future(options.future, new_gap, new_mask)
-                    queue.append((-hope - options.promise[option] - options.reordering[option, turn], node, option))
+                    queue.append(
+                        (-hope - options.promise[option] - options.reordering[option, turn], node, option)
+                    )
     heapq.heapify(queue)
     return queue
 
 
 @compiled
-def search(options: Options, model: LanguageModel, weights: Reals, distortion: int, stack: int, tries: int) -> Lattice:
+def search(
+    options: Options, model: LanguageModel, weights: Reals, distortion: int, stack: int, tries: int
+) -> Lattice:
     """Each stack scores its `tries` most promising extensions in full, and keeps its `stack` best."""
     size = len(options.ranges)
     room = 1 + size * tries
@@ -111,11 +118,20 @@ def search(options: Options, model: LanguageModel, weights: Reals, distortion: i
                 heapq.heappop(queue)
 
             log_chance, history = read_words(
-                model, nodes[parent, HISTORY], options.words, options.starts[option], options.starts[option + 1]
+                model,
+                nodes[parent, HISTORY],
+                options.words,
+                options.starts[option],
+                options.starts[option + 1],
             )
             if covered == size:
                 log_chance, history = log_chance + advance(model, history, END_ID)[0], 0
-            gain = cost + options.alone[option] + options.reordering[option, turn] + weights[LANGUAGE] * log_chance
+            gain = (
+                cost
+                + options.alone[option]
+                + options.reordering[option, turn]
+                + weights[LANGUAGE] * log_chance
+            )
             gap, mask = _cover(nodes[parent, GAP], nodes[parent, MASK], start, stop)
             key = mix(mix(mix(mix(0, gap), mask), history), option)
             slot = slot_of(known, key)

@@ -32,10 +32,16 @@ def _rows(path: Path, count: int) -> Iterator[tuple[str, str, list[float]]]:
             try:
                 source, target, scores, *_ = line.split(_BAR)
                 values = list(map(float, scores.split()))
-                if len(values) != count or not (source := source.strip()) or not all(0 <= each < 1e9 for each in values):
+                if (
+                    len(values) != count
+                    or not (source := source.strip())
+                    or not all(0 <= each < 1e9 for each in values)
+                ):
                     raise ValueError
             except ValueError as error:
-                raise InputError(f"{path}, line {place}: not `source ||| target ||| {count} scores`") from error
+                raise InputError(
+                    f"{path}, line {place}: not `source ||| target ||| {count} scores`"
+                ) from error
             yield source, target.strip(), values
 
 
@@ -59,7 +65,7 @@ def read_tables(
         targets.append(target)
         values.extend(own)
     scores = np.log(np.array(values).reshape(-1, TRANSLATION_SCORES).astype(float).clip(np.exp(_FLOOR)))
-    order = np.lexsort((-scores @ [0.5, 0.25, 1, 0.25], owners))
+    order = np.lexsort((-scores @ [0.5, 0.25, 1, 0.25], np.array(owners)))
     ranked = np.array(owners)[order]
     kept = order[np.arange(len(order)) - np.searchsorted(ranked, ranked) < limit].tolist()
 
@@ -79,5 +85,7 @@ def read_tables(
     }
 
 
-def phrase_table(parents: Ints, source_words: Ints, entries: Ints, starts: Ints, words: Ints, scores: Reals) -> PhraseTable:
+def phrase_table(
+    parents: Ints, source_words: Ints, entries: Ints, starts: Ints, words: Ints, scores: Reals
+) -> PhraseTable:
     return PhraseTable(build_trie(parents, source_words), entries, starts, words, scores)

@@ -27,7 +27,11 @@ class PhraseSystem:
         path = members[0][runs.WEIGHTS]
         tuned, stages = read_json(path), path.parent.parent
         self.segmenter = Segmenter.load(stages / tuned["corpus"] / runs.SEGMENTER)
-        self.source, self.target, self.task = self.segmenter.source, self.segmenter.target, self.segmenter.task
+        self.source, self.target, self.task = (
+            self.segmenter.source,
+            self.segmenter.target,
+            self.segmenter.task,
+        )
         self._decoder = Decoder(stages / tuned["tables"] / TABLES, Limits(**tuned["limits"]))
         self.weights: Reals = np.concatenate(list(tuned["weights"].values()))
         self._reranker: Reranker | None = None
@@ -49,7 +53,9 @@ class PhraseSystem:
         tokens = [self.segmenter.cut(self.segmenter.source_words(text), self.source) for text in sentences]
         return self._decoder.decode(tokens, self.weights, count, stack)
 
-    def write(self, sources: Sources, seen: Any = None, beam: int | None = None, count: int = 1) -> list[list[Candidate]]:
+    def write(
+        self, sources: Sources, seen: Any = None, beam: int | None = None, count: int = 1
+    ) -> list[list[Candidate]]:
         """`beam` is the size of a stack. Of several sources, the one whose best scores most a word wins."""
         lines = [(item, text) for item, texts in enumerate(sources) for text in texts]
         reranker, found = self._reranker, []
@@ -64,10 +70,14 @@ class PhraseSystem:
         return [max(islice(by_line, len(texts)), key=_score_a_word) for texts in sources]
 
     def _candidates(self, source: str, nbest: Nbest, count: int) -> list[Candidate]:
-        weights, extra = (self._reranker.weights, self._reranker.names) if self._reranker else (self.weights, [])
+        weights, extra = (
+            (self._reranker.weights, self._reranker.names) if self._reranker else (self.weights, [])
+        )
         best = Nbest(nbest.tokens[:count], nbest.features[:count])
         rows = zip(best.tokens, best.features @ weights, best.feature_lines(extra), strict=True)
-        return [Candidate(self.segmenter.join(tokens, source), float(score), line) for tokens, score, line in rows]
+        return [
+            Candidate(self.segmenter.join(tokens, source), float(score), line) for tokens, score, line in rows
+        ]
 
     def score(self, sources: Sequence[str], targets: Sequence[str], seen: Any = None) -> list[float]:
         raise UsageError("a phrase-based system has no chances to give; score with a neural run")

@@ -65,12 +65,15 @@ def beam_search(
         ending = (tokens == end) & np.isfinite(totals)
         for row, rank in np.argwhere(ending[:, :width]).tolist():
             if len(own := ended[live[row]]) < width:
-                own.append(Hypothesis(history[row, parents[row, rank], 1:].tolist(), float(totals[row, rank])))
+                own.append(
+                    Hypothesis(history[row, parents[row, rank], 1:].tolist(), float(totals[row, rank]))
+                )
         totals[tokens == end] = -np.inf
         unfinished = np.array([len(ended[sentence]) < width for sentence in live])
         rows = np.flatnonzero(unfinished & np.isfinite(totals).any(1))
         ranks = np.argsort(-totals[rows], axis=1, kind="stable")[:, :width]
-        scores, parents, tokens = (each[rows[:, None], ranks] for each in (totals, parents, tokens))
+        kept = rows[:, None], ranks
+        scores, parents, tokens = totals[kept], parents[kept], tokens[kept]
         history = np.concatenate([history[rows[:, None], parents], tokens[..., None]], -1)
         if len(live := live[rows]):
             state = model.select(state, rows, parents)

@@ -3,12 +3,9 @@
 import queue
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def as_they_come(items: Iterable[Item], at_most: int) -> Iterator[list[Item]]:
+def as_they_come[Item](items: Iterable[Item], at_most: int) -> Iterator[list[Item]]:
     """Batches of whatever has arrived: large from a file, and one at a time from someone typing."""
     waiting: queue.Queue[list[Item] | Exception] = queue.Queue(at_most)
 

@@ -120,7 +120,7 @@ class Examples:
         source = rewrite(source, (left for left, _ in changes))
         target = rewrite(target, (right for _, right in changes if right))
         if way == 3 and not slots:  # as emoji and links stand
-            form = rng.choice(["{} {slot}.", "{} {slot}", "{}, {slot}.", "{} ({slot}).", "{slot}: {}."])
+            form = str(rng.choice(["{} {slot}.", "{} {slot}", "{}, {slot}.", "{} ({slot}).", "{slot}: {}."]))
             source, target = (form.format(text.rstrip(". "), slot=slot(0)) for text in (source, target))
         return source, target
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import torch
@@ -20,17 +20,16 @@ from accelerate.utils import send_to_device, set_seed
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from tqdm import tqdm
 
+from limner.data.batches import bucket
 from limner.errors import InputError, ModelError
 from limner.nets.hardware import autocast, best_device, keep_freed_memory
 from limner.runtime.files import write_text
-from limner.data.batches import bucket
 from limner.training.checkpoints import Checkpoints, Progress
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Settings
 from limner.training.team import Team
 
 log = logging.getLogger(__name__)
-Batch = TypeVar("Batch")
 
 
 class Loop(Settings):
@@ -42,12 +41,16 @@ class Loop(Settings):
     choose: Literal["best", "last"] = "best"
     save_seconds: NonNegativeFloat = 120
     # Left out of a stage's key when unset, so that stages finished without them stay finished.
-    steps: PositiveInt | None = Field(None, exclude_if=lambda steps: steps is None)  # instead of epochs
-    batch_size: PositiveInt | None = Field(None, exclude_if=lambda size: size is None)  # most examples
+    steps: PositiveInt | None = Field(
+        default=None, exclude_if=lambda steps: steps is None
+    )  # instead of epochs
+    batch_size: PositiveInt | None = Field(
+        default=None, exclude_if=lambda size: size is None
+    )  # most examples
 
 
 @dataclass(frozen=True)
-class Update(Generic[Batch]):
+class Update[Batch]:
     """One turn in each step: the named model learns from an objective, which may sample."""
 
     model: str
@@ -57,7 +60,7 @@ class Update(Generic[Batch]):
 
 
 @dataclass(frozen=True)
-class Task(Generic[Batch]):
+class Task[Batch]:
     models: Mapping[str, torch.nn.Module]
     updates: Sequence[Update[Batch]]
     lengths: Sequence[int]  # of each training example, in tokens
@@ -68,7 +71,7 @@ class Task(Generic[Batch]):
     ties: Sequence[int] | None = None  # orders examples of equal length, to spare padding elsewhere
 
 
-def fit(
+def fit[Batch](
     task: Task[Batch], settings: Loop, folder: Path, seed: int, team: Team | None = None
 ) -> dict[str, float]:
     """Train, leave the chosen weights in the task's models, and return their validation scores."""
@@ -130,7 +133,7 @@ def _learned(model: torch.nn.Module) -> list[torch.nn.Parameter]:
     return [parameter for parameter in model.parameters() if parameter.requires_grad]
 
 
-def _take_turn(
+def _take_turn[Batch](
     update: Update[Batch], optimiser: torch.optim.Optimizer, batch: Batch, team: Team, share: float
 ) -> float:
     mean, parameters = 0.0, optimiser.param_groups[0]["params"]
@@ -147,7 +150,7 @@ def _take_turn(
     return mean
 
 
-def _validate(task: Task[Batch]) -> dict[str, float]:
+def _validate[Batch](task: Task[Batch]) -> dict[str, float]:
     torch.nn.ModuleDict(task.models).eval()
     set_seed(0)  # a validation that samples compares models, not luck
     with torch.no_grad(), autocast(best_device()):
@@ -163,16 +166,16 @@ def _record(progress: Progress, scores: dict[str, float]) -> None:
     progress.losses.clear()
 
 
-def _best_first(task: Task[Batch], progress: Progress) -> list[dict[str, float]]:
+def _best_first[Batch](task: Task[Batch], progress: Progress) -> list[dict[str, float]]:
     return sorted(progress.log, key=lambda row: row[task.metric], reverse=task.higher_is_better)
 
 
-def _chosen(task: Task[Batch], settings: Loop, progress: Progress) -> list[int]:
+def _chosen[Batch](task: Task[Batch], settings: Loop, progress: Progress) -> list[int]:
     rows = _best_first(task, progress) if settings.choose == "best" else progress.log[::-1]
     return [int(row["step"]) for row in rows[: settings.average]]
 
 
-def _out_of_patience(task: Task[Batch], settings: Loop, progress: Progress) -> bool:
+def _out_of_patience[Batch](task: Task[Batch], settings: Loop, progress: Progress) -> bool:
     if settings.patience is None or not progress.log:
         return False
     best = _best_first(task, progress)[0]

@@ -18,7 +18,9 @@ class Optimiser(Settings):
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
     # With adam and adadelta, weight_decay is an L2 term in the gradient.
-    method: Literal["adamw", "adam", "adadelta"] = Field("adamw", exclude_if=lambda method: method == "adamw")
+    method: Literal["adamw", "adam", "adadelta"] = Field(
+        default="adamw", exclude_if=lambda method: method == "adamw"
+    )
 
     def build(self, parameters: Iterable[torch.nn.Parameter]) -> torch.optim.Optimizer:
         if self.method == "adadelta":

@@ -45,7 +45,9 @@ def train(recipe: Recipe, data: Path, out: Path, reuse: Sequence[Path] = ()) -> 
         for name, stage in recipe.items():
             if not team.from_leader(partial(_is_finished, name, stage, folders[name], reuse)):
                 earlier = {needed: folders[needed] for needed in stage.needs()}
-                _run_stage(stage, Workspace(data, folders[name], earlier, team if stage.teamwork else Team()), team)
+                _run_stage(
+                    stage, Workspace(data, folders[name], earlier, team if stage.teamwork else Team()), team
+                )
         if team.leads:
             products = {
                 product: (folders[name] / product).relative_to(out).as_posix()
@@ -53,7 +55,9 @@ def train(recipe: Recipe, data: Path, out: Path, reuse: Sequence[Path] = ()) -> 
                 for product in stage.products
             }
             manifest = {"format": runs.FORMAT, "products": products}
-            manifest["stages"] = {name: folder.relative_to(out).as_posix() for name, folder in folders.items()}
+            manifest["stages"] = {
+                name: folder.relative_to(out).as_posix() for name, folder in folders.items()
+            }
             write_text(out / runs.RECIPE, resolved)
             write_text(out / runs.MANIFEST, json.dumps(manifest, indent=2))
     return folders

@@ -1,17 +1,16 @@
 """The processes that train one run together, as `torchrun` or `accelerate launch` starts them."""
 
+import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,10 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def from_leader(self, work: Callable[[], Result]) -> Result:
+    def from_leader[Result](self, work: Callable[[], Result]) -> Result:
         """The leader does the work while the others wait, and all get its result, which must fit in JSON."""
         if self.size == 1:
             return work()
-        import json
-
         import torch
 
         message = json.dumps(work()).encode() if self.leads else b""

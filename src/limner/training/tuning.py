@@ -22,21 +22,29 @@ class Judge:
     def __init__(self, segmenter: Segmenter, references: Sequence[Sequence[str]], metric: Metric) -> None:
         self._segmenter, self._share = segmenter, {"bleu": 0, "meteor": 1, "both": 0.5}[metric]
         self._meteor = Meteor(segmenter.target, normalise=False) if self._share else None
-        self._references = [[moses.tokenise(text, segmenter.target) for text in own if text] or [[]] for own in references]
+        self._references = [
+            [moses.tokenise(text, segmenter.target) for text in own if text] or [[]] for own in references
+        ]
 
     def objective(self, totals: Reals) -> Reals:
         meteor = totals[..., COLUMNS] / totals[..., COLUMNS + 1].clip(min=1)
-        return (1 - self._share) * bleu_of(totals) + self._share * meteor
+        return np.asarray((1 - self._share) * bleu_of(totals) + self._share * meteor)
 
     def statistics(self, lists: Sequence[Sequence[Sequence[str]]]) -> list[Reals]:
         """For each sentence [hypotheses, columns], from its hypotheses' tokens."""
         found = []
         for hypotheses, references in zip(lists, self._references, strict=True):
             ids: dict[str, int] = {}
-            found.append(_count(*number(map(self._segmenter.words, hypotheses), ids), *number(references, ids)))
+            found.append(
+                _count(*number(map(self._segmenter.words, hypotheses), ids), *number(references, ids))
+            )
         if self._meteor and any(lists):
             outputs = [" ".join(self._segmenter.words(tokens)) for own in lists for tokens in own]
-            wanted = [list(map(" ".join, each)) for each, own in zip(self._references, lists, strict=True) for _ in own]
+            wanted = [
+                list(map(" ".join, each))
+                for each, own in zip(self._references, lists, strict=True)
+                for _ in own
+            ]
             scores = iter(self._meteor.sentence_scores(outputs, wanted))
             for own, references in zip(found, self._references, strict=True):
                 own[:, COLUMNS + 1] = len(references[0])

@@ -1,6 +1,5 @@
 """Text through a system that was trained from a corpus. It reads one sentence at a time."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
@@ -12,11 +11,11 @@ from limner.errors import UsageError
 from limner.runtime.trained import Candidate, Seen, TrainedTranslator, languages, load_translator
 from limner.translation.sentences import LONGEST, split_sentences
 
-_EDGES = re.compile(r"(\s*)(.*\S|)(\s*)", re.DOTALL)
-
 
 class RunTranslator:
-    def __init__(self, members: Sequence[str | Path], to: str | None, beam: int | None, trust_code: bool) -> None:
+    def __init__(
+        self, members: Sequence[str | Path], to: str | None, beam: int | None, trust_code: bool
+    ) -> None:
         source, self.target = languages(members[0])
         if source is None:
             raise UsageError(f"{members[0]} describes pictures, and does not translate")
@@ -35,7 +34,7 @@ class RunTranslator:
         self, texts: Sequence[Sequence[str]], pictures: Sequence[Image.Image | None], count: int
     ) -> list[list[Candidate]]:
         """Up to `count` translations of each text, which is given as its lines and line breaks."""
-        parts = [[_EDGES.fullmatch(each).groups() for line in text for each in split_sentences(line)] for text in texts]  # type: ignore[union-attr]
+        parts = [[_edges(each) for line in text for each in split_sentences(line)] for text in texts]
         cores = [(number, core) for number, own in enumerate(parts) for _, core, _ in own if _is_prose(core)]
         seen = self._see(pictures)
         sources, seen = [[core] for _, core in cores], seen and seen.of([number for number, _ in cores])
@@ -46,7 +45,11 @@ class RunTranslator:
             for before, core, after in own:
                 options = next(found) if _is_prose(core) else [Candidate(core, 0.0)]
                 joined = (
-                    Candidate(f"{so_far.text}{before}{each.text}{after}", so_far.score + each.score, each.features * alone)
+                    Candidate(
+                        f"{so_far.text}{before}{each.text}{after}",
+                        so_far.score + each.score,
+                        each.features * alone,
+                    )
                     for so_far in best
                     for each in options
                 )
@@ -55,8 +58,15 @@ class RunTranslator:
             results.append(best)
         return results
 
-    def score(self, texts: Sequence[str], translations: Sequence[str], pictures: Sequence[Image.Image | None]) -> list[float]:
+    def score(
+        self, texts: Sequence[str], translations: Sequence[str], pictures: Sequence[Image.Image | None]
+    ) -> list[float]:
         return self.system.score(texts, translations, self._see(pictures))
+
+
+def _edges(sentence: str) -> tuple[str, str, str]:
+    """The space before it, its text, and the space after."""
+    return sentence.partition(core) if (core := sentence.strip()) else (sentence, "", "")
 
 
 def _is_prose(core: str) -> bool:

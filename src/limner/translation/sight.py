@@ -40,8 +40,9 @@ class Sight:
         if last and last[0] == key:  # the same picture, for another language
             return last[1]
         raw = self._tensors["vectors"] @ self._eye(picture) - self._tensors["bias"]
-        self._last = last = key, (raw - raw.mean()) / raw.std()
-        return last[1]
+        scores = np.asarray((raw - raw.mean()) / raw.std(), np.float32)
+        self._last = key, scores
+        return scores
 
     def _rows(self, senses: Sequence[Sense]) -> list[int]:
         return [self._places[sense.phrase] for sense in senses]

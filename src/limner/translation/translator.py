@@ -17,13 +17,13 @@ from limner.runtime import catalogue
 from limner.runtime.beam import check_width
 from limner.runtime.store import prepare
 from limner.runtime.trained import Candidate, is_trained_translator
-from limner.translation.from_runs import RunTranslator
-from limner.translation.sentences import LONGEST
 from limner.runtime.translator_card import read_card
 from limner.translation.attempts import Attempts, Outcome, join
 from limner.translation.engine import Engine
+from limner.translation.from_runs import RunTranslator
 from limner.translation.glossary import Glossary
 from limner.translation.planning import Line, Planner
+from limner.translation.sentences import LONGEST
 from limner.translation.sight import READ_AT, View, shared_sight
 from limner.translation.wishes import Decision
 
@@ -139,14 +139,19 @@ class Translator:
         ]
 
     def score(
-        self, texts: Sequence[str], translations: Sequence[str], images: Sequence[Picture | None] | None = None
+        self,
+        texts: Sequence[str],
+        translations: Sequence[str],
+        images: Sequence[Picture | None] | None = None,
     ) -> list[float]:
         """The log chance that a neural run gives each translation of its text."""
         if not self._run:
             raise UsageError(f"scoring needs {_FROM_A_CORPUS}")
         images = [None] * len(texts) if images is None else images
         if not len(texts) == len(translations) == len(images):
-            raise UsageError(f"{len(translations)} translations and {len(images)} images for {len(texts)} texts")
+            raise UsageError(
+                f"{len(translations)} translations and {len(images)} images for {len(texts)} texts"
+            )
         if max(map(len, [*texts, *translations]), default=0) > 2 * LONGEST:
             raise InputError(f"a text to score is longer than the limit of {2 * LONGEST:,} characters")
         pictures = [None if image is None else self._read_for_run(image) for image in images]
@@ -164,17 +169,23 @@ class Translator:
     ) -> list[Translation | InputError]:
         read = list(_read(texts, images, self._read_for_run))
         usable = [each for each in read if not isinstance(each, InputError)]
-        found = iter(run.translate([lines for lines, _ in usable], [each for _, each in usable], self._nbest or 1))
+        found = iter(
+            run.translate([lines for lines, _ in usable], [each for _, each in usable], self._nbest or 1)
+        )
         results: list[Translation | InputError] = []
         for each, text, image in zip(read, texts, images, strict=True):
             if isinstance(each, InputError):
                 results.append(each)
                 continue
             best, name = next(found), None if image is None else picture_name(image)
-            results.append(Translation(best[0].text, text, self.to, name, nbest=tuple(best if self._nbest else ())))
+            results.append(
+                Translation(best[0].text, text, self.to, name, nbest=tuple(best if self._nbest else ()))
+            )
         return results
 
-    def _plan(self, read: tuple[list[str], View | None] | InputError, glossary: Glossary) -> list[Line] | InputError:
+    def _plan(
+        self, read: tuple[list[str], View | None] | InputError, glossary: Glossary
+    ) -> list[Line] | InputError:
         if isinstance(read, InputError):
             return read
         try:

@@ -29,7 +29,7 @@ class GivenClues(BaseModel):
 
 class PoemForm(BaseModel, extra="forbid"):
     image: UploadFile
-    clues: Json[GivenClues] | None = Field(None, description="JSON, as /clues gives it")
+    clues: Json[GivenClues] | None = Field(default=None, description="JSON, as /clues gives it")
     form: Literal["free", "haiku", "couplet", "quatrain"] = "free"
     lines: int | None = None
     width: int | None = None

@@ -10,10 +10,10 @@ from limner.data.spreadsheet import BOM, csv_line
 from limner.errors import LimnerError
 from limner.evaluation.bleu import bleu_1_to_4
 from limner.evaluation.meteor import Meteor
-from limner.evaluation.tables import table
 from limner.evaluation.studies.design import BOTH, CRITERIA, PICTURE_ONLY, SENTENCE_ONLY
 from limner.evaluation.studies.items import HUMAN, REFERENCE, SOURCE
 from limner.evaluation.studies.study import Answer, Study
+from limner.evaluation.tables import table
 
 
 def report(study: Study) -> str:

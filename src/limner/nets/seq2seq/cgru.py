@@ -78,7 +78,7 @@ class ConditionalGru(Network):
         return torch.cat([state.carried["state"], context], -1)
 
     def _output(self, previous: Tensor, advanced: Tensor) -> Tensor:
-        return self.drop_output((previous + self.readout(advanced)).tanh())  # type: ignore  # Eq. 15
+        return self.drop_output((previous + self.readout(advanced)).tanh())  # Eq. 15
 
     def forward(self, source: Source, previous: Tensor) -> Tensor:
         real, state = (previous != PAD).flatten().nonzero()[:, 0], self.start(source)

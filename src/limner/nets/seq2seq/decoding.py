@@ -38,7 +38,10 @@ class Ensemble:
             yield
 
     def _log_chances(self, outputs: Sequence[Tensor]) -> Tensor:
-        each = [(own @ head).log_softmax(-1, torch.float32) for own, head in zip(outputs, self._heads, strict=True)]
+        each = [
+            (own @ head).log_softmax(-1, torch.float32)
+            for own, head in zip(outputs, self._heads, strict=True)
+        ]
         return each[0] if len(each) == 1 else torch.stack(each).logsumexp(0) - math.log(len(each))
 
     def step(self, state: list[State], tokens: Ids) -> tuple[Floats, list[State]]:
@@ -66,7 +69,9 @@ class Ensemble:
             for batch in bucket(lengths, 32 * _ROWS // width, at_most=max(1, _ROWS // width)):
                 state = self._start(inputs, batch)
                 limits = [_limit(lengths[line]) for line in batch]
-                ended = beam_search(self, state, limits, width=width, start=START, end=END, banned=[PAD, START])
+                ended = beam_search(
+                    self, state, limits, width=width, start=START, end=END, banned=[PAD, START]
+                )
                 found |= zip(batch, ended, strict=True)
         return [found[line] for line in range(len(lengths))]
 
@@ -88,7 +93,7 @@ class Ensemble:
 
     def attention(self, lines: Lines, line: int, target: list[int]) -> tuple[Floats, Floats | None]:
         """The first network's weights for each target token: over its annotations, and over regions."""
-        network, on_words, on_regions = self.networks[0], [], []
+        network, on_words, on_regions = self.networks[0], list[Tensor](), list[Tensor]()
         with self._running():
             state = network.start(lines.batch([line], self._device))
             for token in [START, *target[:-1]]:

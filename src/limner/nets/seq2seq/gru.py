@@ -7,7 +7,10 @@ from torch import Tensor, nn
 def gru_step(from_input: Tensor, from_state: Tensor, state: Tensor) -> Tensor:
     """Both projections are [..., 3 * width], in torch's order: reset, update, candidate."""
     sizes = [2 * state.shape[-1], state.shape[-1]]
-    (input_gates, input_new), (state_gates, state_new) = from_input.split(sizes, -1), from_state.split(sizes, -1)
+    (input_gates, input_new), (state_gates, state_new) = (
+        from_input.split(sizes, -1),
+        from_state.split(sizes, -1),
+    )
     reset, update = (input_gates + state_gates).sigmoid_().chunk(2, -1)
     candidate = (input_new + reset * state_new).tanh_()
     return candidate + update * (state - candidate)

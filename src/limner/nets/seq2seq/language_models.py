@@ -18,7 +18,7 @@ class Shape(Settings):
     network: Literal["continuous-space", "recurrent"] = "continuous-space"
     embedding: PositiveInt = 128
     hidden: PositiveInt = 384
-    order: int = Field(5, ge=2)  # of a continuous-space model's n-grams
+    order: int = Field(default=5, ge=2)  # of a continuous-space model's n-grams
     dropout: Rate = 0.2
 
 
@@ -39,7 +39,7 @@ class LanguageModel(Writer):
         return self.words.weight
 
     def _embed(self, tokens: Tensor) -> Tensor:
-        return self.dropout(embed(self.words.weight, tokens) * self.shape.embedding**0.5)  # type: ignore
+        return self.dropout(embed(self.words.weight, tokens) * self.shape.embedding**0.5)
 
     def _given(self, source: Source) -> Tensor:
         """[sentences, 1, hidden]; zero for a sentence without features."""
@@ -59,10 +59,12 @@ class ContinuousSpace(LanguageModel):
 
     def _predict(self, windows: Tensor, given: Tensor) -> Tensor:
         hidden = nn.functional.gelu(self.read(self._embed(windows).flatten(-2)) + given)
-        return self.readout(self.dropout(hidden))  # type: ignore[no-any-return]
+        return self.readout(self.dropout(hidden))
 
     def forward(self, source: Source, previous: Tensor) -> Tensor:
-        windows = nn.functional.pad(previous, (self.shape.order - 2, 0), value=START).unfold(1, self.shape.order - 1, 1)
+        windows = nn.functional.pad(previous, (self.shape.order - 2, 0), value=START).unfold(
+            1, self.shape.order - 1, 1
+        )
         return self._predict(windows, self._given(source))[previous != PAD]
 
     def start(self, source: Source) -> State:
@@ -83,14 +85,14 @@ class Recurrent(LanguageModel):
 
     def forward(self, source: Source, previous: Tensor) -> Tensor:
         states = self.cell.run(self._embed(previous), self._given(source)[:, 0].tanh())
-        return self.readout(self.dropout(states[previous != PAD]))  # type: ignore[no-any-return]
+        return self.readout(self.dropout(states[previous != PAD]))
 
     def start(self, source: Source) -> State:
         return State({}, {}, None, {"state": self._given(source).tanh()})
 
     def step(self, state: State, tokens: Tensor) -> Tensor:
         state.carried["state"] = self.cell(self.cell.read(self._embed(tokens)), state.carried["state"])
-        return self.readout(state.carried["state"])  # type: ignore[no-any-return]
+        return self.readout(state.carried["state"])
 
 
 def build_language_model(shape: Shape, tokens: int, auxiliary: int) -> LanguageModel:

@@ -50,7 +50,9 @@ class Scorer:
         notes = read_notes(path)
         network = load_weights(build_language_model(Shape(**notes["shape"]), **notes["sizes"]), path)
         pictures = notes["pictures"] and Pictures.model_construct(**notes["pictures"])
-        return cls(network, pictures, ParagraphVectors.load(folder / PARAGRAPH_VECTORS) if notes["source"] else None)
+        return cls(
+            network, pictures, ParagraphVectors.load(folder / PARAGRAPH_VECTORS) if notes["source"] else None
+        )
 
     def lines(self, words: Sequence[str], bank: Bank | None) -> Lines:
         tokens = self.system.encode(words) if self.system else [END]
@@ -68,16 +70,31 @@ class Scorers:
 
     def see(self, pictures: Sequence[Image.Image | None]) -> Sights:
         banks = {settings: eye(pictures) for settings, eye in self._eyes.items()}
-        return Sights([each.pictures and banks[each.pictures] for each in self._scorers])
+        return Sights([banks[each.pictures] if each.pictures else None for each in self._scorers])
 
     def see_split(self, data: Path, split: str, names: Sequence[str]) -> Sights:
         root = Layout.find(data).root
-        return Sights([each.pictures and each.pictures.open(root, split, names) for each in self._scorers])
+        return Sights(
+            [each.pictures.open(root, split, names) if each.pictures else None for each in self._scorers]
+        )
 
-    def __call__(self, source: str, translations: Sequence[Sequence[str]], seen: Sights | None) -> NDArray[np.float64]:
+    def __call__(
+        self, source: str, translations: Sequence[Sequence[str]], seen: Sights | None
+    ) -> NDArray[np.float64]:
         """[translations, scorers], for translations given as Moses' words."""
         spell = cache(lambda word: self._segmenter.encode_target([word])[:-1])
-        prefixes = Prefixes([*(token for word in words for token in spell(word)), END] for words in translations)
-        words, banks = self._segmenter.source_words(source), seen.banks if seen else [None] * len(self._scorers)
+        prefixes = Prefixes(
+            [*(token for word in words for token in spell(word)), END] for words in translations
+        )
+        words, banks = (
+            self._segmenter.source_words(source),
+            seen.banks if seen else [None] * len(self._scorers),
+        )
         pairs = zip(self._scorers, banks, strict=True)
-        return np.stack([Ensemble([each.network]).score_prefixes([each.lines(words, bank)], prefixes) for each, bank in pairs], 1)
+        return np.stack(
+            [
+                Ensemble([each.network]).score_prefixes([each.lines(words, bank)], prefixes)
+                for each, bank in pairs
+            ],
+            1,
+        )

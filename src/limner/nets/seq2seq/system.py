@@ -1,24 +1,21 @@
 """A network with all that turns a split into its inputs: what a run stores and `--model` loads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import torch
-
 from limner.data.segmenter import MASK, Segmenter
 from limner.data.splits import Layout
-from limner.errors import ModelError, UsageError, one_line
-from limner.nets.hardware import best_device
+from limner.errors import UsageError
 from limner.nets.pictures import Bank, Pictures
 from limner.nets.seq2seq.architecture import Architecture, Sizes
 from limner.nets.seq2seq.cgru import ConditionalGru
 from limner.nets.seq2seq.inputs import Lines
 from limner.nets.seq2seq.network import Network
 from limner.nets.seq2seq.transformer import Transformer
-from limner.runtime.beam import Hypothesis
 from limner.nets.weights import load_weights, save_weights
+from limner.runtime.beam import Hypothesis
 from limner.runtime.tensors import read_notes
 
 
@@ -72,7 +69,9 @@ class System:
         return Lines(list(map(self.encode, words)), bank and bank.of(items))
 
 
-def by_item(found: Sequence[list[Hypothesis]], sources: Sequence[Sequence[str]]) -> list[list[list[Hypothesis]]]:
+def by_item(
+    found: Sequence[list[Hypothesis]], sources: Sequence[Sequence[str]]
+) -> list[list[list[Hypothesis]]]:
     """What was found for each line, grouped as the sources are."""
     lines = iter(found)
     return [list(islice(lines, len(texts))) for texts in sources]

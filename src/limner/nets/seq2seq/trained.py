@@ -64,11 +64,15 @@ class Networks:
             outputs.append([Candidate(*each) for each in scores.items()][:count])
         return outputs
 
-    def score(self, sources: Sequence[str], targets: Sequence[str], seen: Sights | None = None) -> list[float]:
+    def score(
+        self, sources: Sequence[str], targets: Sequence[str], seen: Sights | None = None
+    ) -> list[float]:
         wanted = [self._segmenter.encode_target(moses.tokenise(text, self.target)) for text in targets]
         return self._ensemble.score(self._lines([[text] for text in sources], seen), wanted)
 
-    def attention(self, source: str, seen: Sights | None) -> tuple[list[str], list[str], Floats | None, Floats | None]:
+    def attention(
+        self, source: str, seen: Sights | None
+    ) -> tuple[list[str], list[str], Floats | None, Floats | None]:
         """For one item: source and output tokens, and each output token's weights on words and on regions."""
         lines = self._lines([[source]], seen)[0]
         written = [*choose(self._search([[source]], seen, self._beam)[0], self._penalty).tokens, END]

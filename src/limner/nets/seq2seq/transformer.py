@@ -1,4 +1,4 @@
-"""The Transformer (Vaswani et al. 2017). Only attention sees padding; every other layer works on real words."""
+"""The Transformer (Vaswani et al. 2017). Only attention sees padding; the other layers get real words."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,7 +47,9 @@ class MultiHead(nn.Module):
     def remember(self, words: Tensor, unpack: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         return self.split(unpack(self.key(words))), self.split(unpack(self.value(words)))
 
-    def mix(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:
+    def mix(
+        self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         scores = self.split(queries) @ keys.mT
         scale = keys.shape[-1] ** -0.5
         weights = (scores * scale if bias is None else bias.add(scores, alpha=scale)).softmax(-1)
@@ -119,7 +121,9 @@ class Transformer(Network):
         self.encoder = [Layer(shape, crossing=False) for _ in range(shape.layers)]
         self.decoder = [Layer(shape, crossing=True) for _ in range(shape.layers)]
         self.layers = nn.ModuleList([*self.encoder, *self.decoder])
-        self.encoded, self.decoded = (nn.LayerNorm(width) if shape.norm_first else nn.Identity() for _ in "ed")
+        self.encoded, self.decoded = (
+            nn.LayerNorm(width) if shape.norm_first else nn.Identity() for _ in "ed"
+        )
         self.dropout = ByteDropout(shape.dropout)
         for layer in self.modules():
             if isinstance(layer, nn.Embedding):
@@ -136,7 +140,12 @@ class Transformer(Network):
         places = torch.arange(first, first + tokens.shape[-1], device=device)[:, None]
         angles = places * 10_000 ** (-torch.arange(0, width, 2, device=device) / width)
         words = embed(table.weight, tokens)
-        return torch.cat([angles.sin(), angles.cos()], -1).to(words.dtype).add(words, alpha=width**0.5)
+        return (
+            torch.stack([angles.sin(), angles.cos()], -1)
+            .flatten(1)
+            .to(words.dtype)
+            .add(words, alpha=width**0.5)
+        )
 
     def start(self, source: Source) -> State:
         packing = Packing.of(source.tokens)
@@ -160,7 +169,10 @@ class Transformer(Network):
             rows = layer.attend_self(rows, packing, future)
             rows = layer.finish(layer.attend_source(rows, packing, state, str(number)))
         rows = self.decoded(rows)
-        return packing.pack(self.look(*[packing.unpack(rows)] * 2, state)) if state.sight else rows
+        if state.sight:
+            padded = packing.unpack(rows)
+            rows = packing.pack(self.look(padded, padded, state))
+        return rows
 
     def step(self, state: State, tokens: Tensor) -> Tensor:
         rows = self._embed(self.target_words, tokens[..., None], state.position)[:, :, 0]

@@ -39,7 +39,7 @@ class CaptionAdapter(Stage):
     val: str
     captions_a_picture: PositiveInt = 4
     rank: PositiveInt = 8
-    strength: float = Field(1.0, gt=0, le=1)  # less keeps more of what the base knows
+    strength: float = Field(default=1.0, gt=0, le=1)  # less keeps more of what the base knows
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
     optimiser: Optimiser = Optimiser()

@@ -36,7 +36,7 @@ class ClueVectors(Stage):
     base: Base = SIGLIP
     vocabulary: str = "limner:vocabulary.toml"
     background: str  # the image-features stage whose pictures measure each word's bias
-    background_share: float = Field(0.5, ge=0, le=1)  # all of it would favour rare words too much
+    background_share: float = Field(default=0.5, ge=0, le=1)  # all of it would favour rare words too much
     poems: list[str] = Field(default_factory=list)  # an object or scene that they often name is preferred
     familiarity: NonNegativeFloat = 0.4  # logits for each e-fold of such poems
     templates: Templates = Templates()

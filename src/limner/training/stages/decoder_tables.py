@@ -23,7 +23,9 @@ class DecoderTables(Stage):
         return [data / name for name in (self.phrase_table, self.reordering_table, self.arpa) if name]
 
     def needs(self) -> list[str]:
-        return [self.phrases] * (not (self.phrase_table and self.reordering_table)) + [self.ngrams] * (not self.arpa)
+        return [self.phrases] * (not (self.phrase_table and self.reordering_table)) + [self.ngrams] * (
+            not self.arpa
+        )
 
     def run(self, workspace: Workspace) -> None:
         def file(given: str | None, stage: str, name: str) -> Path:

@@ -40,7 +40,9 @@ class DecoderTuning(Stage):
         corpus, pool_file = Prepared.load(workspace.earlier[self.corpus]), workspace.folder / _POOL
         segmenter, validation = corpus.segmenter, corpus.validation
         decoder = Decoder(workspace.earlier[self.tables] / TABLES, self.limits)
-        sources = [segmenter.cut(segmenter.source_words(texts[0]), segmenter.source) for texts in validation.sources]
+        sources = [
+            segmenter.cut(segmenter.source_words(texts[0]), segmenter.source) for texts in validation.sources
+        ]
         judge = Judge(segmenter, validation.references, self.metric)
         free = (np.arange(FEATURES) != UNKNOWN_WORDS).astype(float)
         weights = starting_weights()
@@ -48,7 +50,11 @@ class DecoderTuning(Stage):
         history: list[dict[str, float]] = []
         if pool_file.exists():
             stored, notes = load_tensors(pool_file)
-            pool, weights, history = np.split(stored["pool"], stored["cuts"]), stored["weights"], notes["history"]
+            pool, weights, history = (
+                np.split(stored["pool"], stored["cuts"]),
+                stored["weights"],
+                notes["history"],
+            )
 
         for iteration in range(len(history), self.iterations):
             lists = decoder.decode(sources, weights, self.nbest)
@@ -56,14 +62,23 @@ class DecoderTuning(Stage):
             value = float(judge.objective(np.sum([own[0, FEATURES:] for own in rows], axis=0)))
             log.info("iteration %d: %s %.2f", iteration + 1, self.metric, value)
             history.append({"step": iteration + 1, self.metric: value})
-            pool = [np.unique(np.vstack(each), axis=0) for each in zip(pool, rows, strict=True)] if pool else rows
-            pooled = Lists.of([own[:, :FEATURES] for own in pool], [own[:, FEATURES:] for own in pool], judge.objective)
+            pool = (
+                [np.unique(np.vstack(each), axis=0) for each in zip(pool, rows, strict=True)]
+                if pool
+                else rows
+            )
+            pooled = Lists.of(
+                [own[:, :FEATURES] for own in pool], [own[:, FEATURES:] for own in pool], judge.objective
+            )
             weights = optimise(pooled, weights, free, self.restarts, [self.seed, iteration])
             stored = {"pool": np.vstack(pool), "cuts": pooled.starts[1:-1], "weights": weights}
             save_tensors(pool_file, stored, {"history": history})
 
         best = decoder.decode(sources, weights, 1)
-        outputs = (segmenter.join(own.tokens[0], texts[0]) for own, texts in zip(best, validation.sources, strict=True))
+        outputs = (
+            segmenter.join(own.tokens[0], texts[0])
+            for own, texts in zip(best, validation.sources, strict=True)
+        )
         write_lines(workspace.folder / "validation.txt", (f"{text}\n" for text in outputs))
         write_lines(workspace.folder / "metrics.jsonl", (json.dumps(row) + "\n" for row in history))
         parts = {name: workspace.earlier[getattr(self, name)].name for name in ("corpus", "tables")}
@@ -74,4 +89,7 @@ class DecoderTuning(Stage):
     @staticmethod
     def _rows(judge: Judge, lists: list[Nbest]) -> list[Reals]:
         statistics = judge.statistics([own.tokens for own in lists])
-        return [np.hstack([own.features, each], dtype=np.float32) for own, each in zip(lists, statistics, strict=True)]
+        return [
+            np.hstack([own.features, each], dtype=np.float32)
+            for own, each in zip(lists, statistics, strict=True)
+        ]

@@ -36,7 +36,7 @@ class LayerProbe(Stage):
     scenes: dict[str, list[str]] = Field(min_length=2)  # each with the words that name it
     votes: PositiveInt = 2  # captions that must name it
     at_most: PositiveInt = 400  # pictures of a scene
-    held_out: float = Field(0.25, gt=0, lt=1)
+    held_out: float = Field(default=0.25, gt=0, lt=1)
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
     optimiser: Optimiser = Optimiser()
@@ -48,7 +48,9 @@ class LayerProbe(Stage):
     def label(self, captions: tuple[str, ...]) -> str | None:
         """The scene that most captions name, unless another ties with it."""
         said = [set(re.findall(r"\w+", caption.lower())) for caption in captions]
-        votes = Counter({scene: sum(bool(each & set(words)) for each in said) for scene, words in self.scenes.items()})
+        votes = Counter(
+            {scene: sum(bool(each & set(words)) for each in said) for scene, words in self.scenes.items()}
+        )
         (scene, most), (_, second) = votes.most_common(2)
         return scene if most >= min(self.votes, len(captions)) and most > second else None
 
@@ -56,7 +58,9 @@ class LayerProbe(Stage):
         layout = Layout.find(data, 2)
         split = layout.read(self.split, None, self.lang)
         found: dict[str, list[Path]] = {scene: [] for scene in self.scenes}
-        for path, captions in zip(find_pictures(split.pictures, layout.root / self.folder), split.references, strict=True):
+        for path, captions in zip(
+            find_pictures(split.pictures, layout.root / self.folder), split.references, strict=True
+        ):
             if path and (scene := self.label(captions)):
                 found[scene].append(path)
         return [(path, label) for label, paths in enumerate(found.values()) for path in paths[: self.at_most]]
@@ -73,10 +77,15 @@ class LayerProbe(Stage):
         features = {name: (x - x[train].mean(0)) / (x[train].std(0) + 1e-6) for name, x in features.items()}
         labels = torch.tensor([label for _, label in labelled], device=device)
         torch.manual_seed(self.seed)
-        probes = nn.ModuleDict({name: nn.Linear(x.shape[1], len(self.scenes)) for name, x in features.items()})
+        probes = nn.ModuleDict(
+            {name: nn.Linear(x.shape[1], len(self.scenes)) for name, x in features.items()}
+        )
 
         def objective(rows: list[int]) -> Tensor:
-            losses = [nn.functional.cross_entropy(probes[name](x[rows]), labels[rows]) for name, x in features.items()]
+            losses = [
+                nn.functional.cross_entropy(probes[name](x[rows]), labels[rows])
+                for name, x in features.items()
+            ]
             return torch.stack(losses).mean()
 
         def validate() -> dict[str, float]:
@@ -93,7 +102,12 @@ class LayerProbe(Stage):
         )
         accuracy = fit(task, self.loop, workspace.folder, self.seed)
         commonest = 100 * labels[held].bincount().max().item() / len(held)
-        record = {"pictures": len(labelled), "held_out": len(held), "commonest": commonest, "accuracy": accuracy}
+        record = {
+            "pictures": len(labelled),
+            "held_out": len(held),
+            "commonest": commonest,
+            "accuracy": accuracy,
+        }
         write_text(workspace.folder / "probe.json", json.dumps(record, indent=2) + "\n")
         plot_probe(accuracy, workspace.folder / "probe.png")
         log.info("the figure is %s", workspace.folder / "probe.png")

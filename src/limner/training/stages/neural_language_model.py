@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from pydantic import NonNegativeInt, model_validator
 
-from limner.data.segmenter import END
 from limner.data import moses
+from limner.data.segmenter import END
 from limner.data.splits import Layout
 from limner.nets.hardware import best_device
 from limner.nets.loss import head_loss
@@ -56,7 +56,9 @@ class NeuralLanguageModel(Shape, Stage):
             bank = sentence_bank(vectors, [pair.source for pair in corpus.pairs])
             held_bank = sentence_bank(vectors, [segmenter.source_words(texts[0]) for texts in held.sources])
         targets = [segmenter.encode_target(pair.target) for pair in corpus.pairs]
-        held_targets = [segmenter.encode_target(moses.tokenise(own[0], segmenter.target)) for own in held.references]
+        held_targets = [
+            segmenter.encode_target(moses.tokenise(own[0], segmenter.target)) for own in held.references
+        ]
         lines, held_lines = Lines([[END]] * len(targets), bank), Lines([[END]] * len(held_targets), held_bank)
         torch.manual_seed(self.seed)
         shape = Shape(**self.model_dump(include=set(Shape.model_fields)))
@@ -73,7 +75,9 @@ class NeuralLanguageModel(Shape, Stage):
             return {"perplexity": math.exp(-total / sum(map(len, held_targets)))}
 
         updates = [Update("model", objective, self.optimiser)]
-        task = Task({"model": model}, updates, list(map(len, targets)), collate, validate, "perplexity", False)
+        task = Task(
+            {"model": model}, updates, list(map(len, targets)), collate, validate, "perplexity", False
+        )
         fit(task, self.loop, workspace.folder, self.seed)
         notes = {"shape": shape.model_dump(), "sizes": model.sizes, "source": bool(self.source_vectors)}
         notes["pictures"] = self.pictures and self.pictures.model_dump()

@@ -12,7 +12,7 @@ ARPA = "language-model.arpa"
 
 class NgramModel(Stage):
     corpus: str = "words"
-    order: int = Field(5, ge=2, le=9)
+    order: int = Field(default=5, ge=2, le=9)
 
     def needs(self) -> list[str]:
         return [self.corpus]

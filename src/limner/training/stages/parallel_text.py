@@ -58,7 +58,9 @@ class Prepared:
         cut, source, target = self.segmenter.cut, self.segmenter.source, self.segmenter.target
         if source is None:
             raise UsageError("a phrase-based system needs a source language")
-        return [cut(pair.source, source) for pair in self.pairs], [cut(pair.target, target) for pair in self.pairs]
+        return [cut(pair.source, source) for pair in self.pairs], [
+            cut(pair.target, target) for pair in self.pairs
+        ]
 
 
 class ParallelText(Stage):
@@ -68,12 +70,14 @@ class ParallelText(Stage):
     train: str = "train"
     validation: str = "val"
     pairs: Literal["pairwise", "cross-product"] = "pairwise"
-    share: float = Field(1.0, gt=0, le=1)  # of the training items, from the first
+    share: float = Field(default=1.0, gt=0, le=1)  # of the training items, from the first
     lengths: tuple[PositiveInt, PositiveInt] = (1, 100)  # words a side
-    length_ratio: float = Field(9.0, ge=1)
+    length_ratio: float = Field(default=9.0, ge=1)
     split_compounds: bool = False  # of German
     keep_compounds_from: PositiveInt = 5  # occurrences
-    pieces: int = Field(0, ge=0)  # the size of a joint SentencePiece BPE vocabulary; 0 for whole words
+    pieces: int = Field(
+        default=0, ge=0
+    )  # the size of a joint SentencePiece BPE vocabulary; 0 for whole words
     target_words: PositiveInt | None = None  # the commonest; the others are unknown
     least_seen: PositiveInt = 1
 
@@ -105,7 +109,9 @@ class ParallelText(Stage):
             segmenter.keep_compounds_from = self.keep_compounds_from
 
         def cut() -> list[list[list[str]]]:
-            return [[segmenter.cut(w, lang) for w in side] for side, lang in zip(sides, languages, strict=True)]
+            return [
+                [segmenter.cut(w, lang) for w in side] for side, lang in zip(sides, languages, strict=True)
+            ]
 
         if self.pieces:
             segmenter.pieces = _learn_pieces((words for side in cut() for words in side), self.pieces)
@@ -117,7 +123,9 @@ class ParallelText(Stage):
         segmenter.save(workspace.folder / SEGMENTER)
 
         write_text(workspace.folder / _PAIRS, "".join(json.dumps(vars(pair)) + "\n" for pair in pairs))
-        write_text(workspace.folder / _VALIDATION, json.dumps([vars(validation), self.train, self.validation]))
+        write_text(
+            workspace.folder / _VALIDATION, json.dumps([vars(validation), self.train, self.validation])
+        )
         statistics = {"pairs": len(pairs)} | {
             f"{name}_{what}": count
             for name, counts in (("source", source), ("target", target))
@@ -139,7 +147,9 @@ class ParallelText(Stage):
             )
             crossed = self.pairs == "cross-product" or len(left) != len(right)
             matched = product(left, right) if crossed else zip(left, right, strict=True)
-            pairs += [Pair(source, target, picture) for source, target in matched if self._fits(source, target)]
+            pairs += [
+                Pair(source, target, picture) for source, target in matched if self._fits(source, target)
+            ]
         return pairs
 
     def _fits(self, source: list[str], target: list[str]) -> bool:

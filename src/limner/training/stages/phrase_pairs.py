@@ -21,7 +21,7 @@ PHRASE_TABLE, REORDERING_TABLE = "phrase-table.gz", "reordering-table.gz"
 class PhrasePairs(Stage):
     corpus: str = "words"
     alignment: str = "alignment"
-    longest: int = Field(7, ge=1, le=LONGEST_PHRASE)
+    longest: int = Field(default=7, ge=1, le=LONGEST_PHRASE)
     smooth: bool = True
 
     def needs(self) -> list[str]:

@@ -8,6 +8,7 @@ from accelerate.utils import set_seed
 from pydantic import Field, NonNegativeInt, PositiveInt
 from tokenizers import Tokenizer
 
+from limner.data.batches import bucket
 from limner.data.lyrics import Lyric, read_lyrics
 from limner.errors import InputError, UsageError
 from limner.nets.adapters import add_adapter, load_adapter, save_adapter
@@ -19,7 +20,6 @@ from limner.poetry.words import content_words, words
 from limner.runtime.bases import SMOLLM, fetch, locate
 from limner.runtime.runs import ADAPTER
 from limner.runtime.tensors import read_notes
-from limner.data.batches import bucket
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Base, Stage, Workspace, find
@@ -31,8 +31,10 @@ Example = tuple[list[int], list[int]]
 class PoemAdapter(Stage):
     base: Base = SMOLLM
     poems: list[str] = Field(min_length=1)
-    simile_share: float = Field(1.0, ge=0, le=1)  # of poems with "like" in line two, the share to keep
-    held_out: float = Field(0.03, gt=0, lt=1)
+    simile_share: float = Field(
+        default=1.0, ge=0, le=1
+    )  # of poems with "like" in line two, the share to keep
+    held_out: float = Field(default=0.03, gt=0, lt=1)
     start_from: str | None = None  # an earlier stage whose adapter goes on learning
     rank: PositiveInt = 32
     seed: NonNegativeInt = 1

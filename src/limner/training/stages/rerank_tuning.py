@@ -25,7 +25,7 @@ class RerankTuning(Stage):
     corpus: str = "words"
     tuning: str = "tuning"
     lists: str = "lists"
-    without: list[str] = []  # features of the lists to leave out
+    without: tuple[str, ...] = ()  # features of the lists to leave out
     metric: Metric = "bleu"
     restarts: PositiveInt = 8
     seed: NonNegativeInt = 1
@@ -36,20 +36,28 @@ class RerankTuning(Stage):
         return [self.corpus, self.tuning, self.lists]
 
     def run(self, workspace: Workspace) -> None:
-        corpus, parts = Prepared.load(workspace.earlier[self.corpus]), read_json(workspace.earlier[self.lists] / PARTS)
+        corpus, parts = (
+            Prepared.load(workspace.earlier[self.corpus]),
+            read_json(workspace.earlier[self.lists] / PARTS),
+        )
         for name in set(self.without) - parts["features"].keys():
             raise UsageError(f"the lists have no feature {name}; {suggestion(name, parts['features'])}")
         kept = {name: folder for name, folder in parts["features"].items() if name not in self.without}
         if not kept:
             raise UsageError("without leaves no feature to rerank by")
-        columns = [*range(FEATURES), *(place for place, name in enumerate(parts["features"], FEATURES) if name in kept)]
+        columns = [
+            *range(FEATURES),
+            *(place for place, name in enumerate(parts["features"], FEATURES) if name in kept),
+        ]
         lists = read_moses_lists(workspace.earlier[self.lists] / NBEST)
         features = [own.features[:, columns] for own in lists]
         judge = Judge(corpus.segmenter, corpus.validation.references, self.metric)
         pooled = Lists.of(features, judge.statistics([own.tokens for own in lists]), judge.objective)
         tuned = read_json(workspace.earlier[self.tuning] / WEIGHTS)["weights"].values()
         weights = np.concatenate([*tuned, np.full(len(kept), _FIRST_WEIGHT)])
-        weights = optimise(pooled, weights, 1.0 * (np.arange(len(weights)) != UNKNOWN_WORDS), self.restarts, [self.seed])
+        weights = optimise(
+            pooled, weights, 1.0 * (np.arange(len(weights)) != UNKNOWN_WORDS), self.restarts, [self.seed]
+        )
         log.info("validation: %s %.2f", self.metric, pooled.value(weights))
 
         best = (own.tokens[(each @ weights).argmax()] for own, each in zip(lists, features, strict=True))

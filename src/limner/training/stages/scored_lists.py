@@ -30,7 +30,10 @@ class ScoredLists(Stage):
 
     def run(self, workspace: Workspace) -> None:
         earlier, chunks = workspace.earlier, workspace.folder / "chunks"
-        corpus, system = Prepared.load(earlier[self.corpus]), PhraseSystem([{WEIGHTS: earlier[self.tuning] / WEIGHTS}], True)
+        corpus, system = (
+            Prepared.load(earlier[self.corpus]),
+            PhraseSystem([{WEIGHTS: earlier[self.tuning] / WEIGHTS}], True),
+        )
         scorers = Scorers(earlier[self.corpus], [earlier[name] for name in self.features], trust_code=True)
         seen = scorers.see_split(workspace.data, corpus.validation_name, corpus.validation.pictures)
         sources = [texts[0] for texts in corpus.validation.sources]
@@ -45,6 +48,9 @@ class ScoredLists(Stage):
                     lines += scored.moses_lines(item, weights, self.features)
                 write_lines(path, lines)
         write_lines(workspace.folder / NBEST, (path.read_text(encoding="utf-8") for path in paths.values()))
-        parts = {"corpus": earlier[self.corpus].name, "features": {name: earlier[name].name for name in self.features}}
+        parts = {
+            "corpus": earlier[self.corpus].name,
+            "features": {name: earlier[name].name for name in self.features},
+        }
         write_text(workspace.folder / PARTS, json.dumps({**parts, "size": self.size}, indent=2) + "\n")
         shutil.rmtree(chunks)

@@ -16,7 +16,7 @@ from limner.translation.lexicon import LEXICON, built_in_lexicon
 class SenseVectors(Stage):
     base: Base = SIGLIP
     background: str  # the image-features stage whose pictures measure each phrase's bias
-    background_share: float = Field(0.5, ge=0, le=1)
+    background_share: float = Field(default=0.5, ge=0, le=1)
     templates: list[str] = Field(default=["{}"], min_length=1)
 
     products = (SENSES,)

@@ -81,7 +81,7 @@ class Seq2Seq(Architecture, Stage):
     captioner: bool = False  # the corpus has no source language
     pictured_only: bool = False  # leave out the lines with no picture
     mask: bool = False  # hide the source's nouns and colours, in training and in use
-    smoothing: float = Field(0.1, ge=0, lt=1)
+    smoothing: float = Field(default=0.1, ge=0, lt=1)
     word_dropout: Rate = 0.0  # the share of the decoder's input that is made unknown
     validation_beam: PositiveInt = 1
     seed: NonNegativeInt = 1
@@ -136,7 +136,9 @@ class Seq2Seq(Architecture, Stage):
 
     def task(self, workspace: Workspace) -> tuple[Task[Batch], System]:
         corpus = Prepared.load(workspace.earlier[self.corpus])
-        bank, validation_bank = open_banks(self.pictures, workspace.data, corpus) if self.looks else (None, None)
+        bank, validation_bank = (
+            open_banks(self.pictures, workspace.data, corpus) if self.looks else (None, None)
+        )
         system, pairs = self._system(workspace, corpus, bank), corpus.pairs
         pictured_only = self.pictured_only or self.captioner
         if bank and pictured_only:
@@ -156,7 +158,9 @@ class Seq2Seq(Architecture, Stage):
             return Batch(sources.batch(lines, device), previous, wanted)
 
         def objective(batch: Batch) -> torch.Tensor:
-            return head_loss(network(batch.source, batch.previous), network.head, batch.wanted, self.smoothing)
+            return head_loss(
+                network(batch.source, batch.previous), network.head, batch.wanted, self.smoothing
+            )
 
         def validate() -> dict[str, float]:
             outputs = validation.outputs(system, validation.search(system, self.validation_beam))

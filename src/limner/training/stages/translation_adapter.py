@@ -8,6 +8,7 @@ import torch
 from accelerate.utils import set_seed
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from limner.data.batches import bucket
 from limner.data.parallel import read_pairs, side
 from limner.errors import UsageError
 from limner.evaluation.bleu import bleu
@@ -18,7 +19,6 @@ from limner.nets.t5 import PAD, load_t5, translate_greedily, translation_loss
 from limner.runtime.bases import T5_SMALL, fetch, locate
 from limner.runtime.runs import ADAPTER
 from limner.runtime.tensors import read_notes
-from limner.data.batches import bucket
 from limner.training.examples import Examples, Shares
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
@@ -36,7 +36,7 @@ class TranslationAdapter(Stage):
     train: list[str] = Field(min_length=1)  # prefixes of parallel files; name one twice to weigh it double
     val: str
     rank: PositiveInt = 32
-    dropout: float = Field(0.0, ge=0, lt=1)
+    dropout: float = Field(default=0.0, ge=0, lt=1)
     shares: Shares = Shares()
     start_from: str | None = None  # an earlier stage whose adapter goes on learning
     seed: NonNegativeInt = 1

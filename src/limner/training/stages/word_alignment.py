@@ -20,4 +20,7 @@ class WordAlignment(Stage):
 
     def run(self, workspace: Workspace) -> None:
         sources, targets = Prepared.load(workspace.earlier[self.corpus]).tokens()
-        write_lines(workspace.folder / LINKS, (f"{line}\n" for line in align(sources, targets, self.aligner, self.seed)))
+        write_lines(
+            workspace.folder / LINKS,
+            (f"{line}\n" for line in align(sources, targets, self.aligner, self.seed)),
+        )

@@ -1,0 +1,123 @@
+"""Transformer-Tiny's training and decoding speed, beside Joey NMT and eole, each at its best setting.
+
+JOEYNMT_PYTHON and EOLE_PYTHON name the interpreters of their environments, and LIMNER_RUNS the folder
+that holds a finished run of transformer-tiny.
+"""
+
+import dataclasses
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from toolkit_peers import STEPS, WARM
+
+from limner.data.splits import Layout
+from limner.evaluation.metrics import METRICS, Texts
+from limner.nets.hardware import compute_dtype
+from limner.runtime import runs
+from limner.runtime.files import write_lines
+from limner.runtime.trained import load_translator
+from limner.training.loop import fit
+from limner.training.recipe import load_recipe
+from limner.training.stage import Workspace
+from limner.training.stages.parallel_text import Prepared
+
+NATIVE = ["bf16"] * (compute_dtype(torch.device("cpu")) == torch.bfloat16)
+SETTINGS = {
+    "train": {
+        "joeynmt": [[1024], [4096]],
+        "eole": [[batch, each] for batch in (1024, 4096) for each in ("fp32", *NATIVE)],
+    },
+    "decode": {
+        "joeynmt": [[256], [1024]],
+        "eole": [[batch, each] for batch in (512, 2048) for each in ("fp32", "int8")],
+    },
+}
+
+
+def measure(data: Path, out: Path) -> dict:
+    run = Path(os.environ["LIMNER_RUNS"]) / "transformer-tiny"
+    stages = runs.stages(run)
+    corpus, test = Prepared.load(stages["corpus"]), Layout.find(data).read("test_2016", "en", "de")
+
+    def decoded(speed: float, outputs: list[str]) -> dict:
+        return {
+            "speed": round(speed, 1),
+            "bleu": round(METRICS["bleu"](Texts(outputs, test.references, "de")).value, 2),
+        }
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        _write_files(folder, corpus, test, stages["model"])
+        scores = {"train": {"limner": {"speed": round(_training_speed(data, stages["corpus"], folder))}}}
+        system = load_translator([run])
+        system.write([["A dog runs."]])
+        started = time.perf_counter()
+        outputs = [found[0].text for found in system.write(test.sources, beam=5)]
+        scores["decode"] = {"limner": decoded(len(outputs) / (time.perf_counter() - started), outputs)}
+        for job, peers in SETTINGS.items():
+            for peer, settings in peers.items():
+                for setting in settings:
+                    found = _run_peer(peer, folder, job, setting)
+                    scores[job][" ".join(map(str, [peer, *setting]))] = (
+                        decoded(
+                            found["speed"],
+                            [corpus.segmenter.join(_unended(each)) for each in found["outputs"]],
+                        )
+                        if job == "decode"
+                        else {"speed": round(found["speed"])}
+                    )
+            ours, *theirs = (each["speed"] for each in scores[job].values())
+            scores[job]["times_the_fastest_peer"] = round(ours / max(theirs), 2)
+    return scores | {"bfloat16": bool(NATIVE)}
+
+
+def _unended(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token != "</s>"]
+
+
+def _write_files(folder: Path, corpus: Prepared, test, model: Path) -> None:
+    """The peers get text that is cut already, and the same two vocabularies."""
+    segmenter = corpus.segmenter
+    sources = [segmenter.encode_source(segmenter.source_words(texts[0]))[:-1] for texts in test.sources]
+    cut = [[segmenter.source_tokens[token] for token in tokens] for tokens in sources]
+    vocabularies = segmenter.source_tokens, segmenter.target_tokens
+    for lang, train, tokens in zip(("en", "de"), corpus.tokens(), vocabularies, strict=True):
+        write_lines(folder / f"train.{lang}", (" ".join(each) + "\n" for each in train))
+        write_lines(folder / f"test.{lang}", (" ".join(each) + "\n" for each in cut))
+        write_lines(folder / f"vocabulary.{lang}", (f"{token}\n" for token in tokens))
+        write_lines(folder / f"counts.{lang}", (f"{token}\t1\n" for token in tokens[4:]))
+    shutil.copy(model / runs.NETWORK, folder)
+
+
+def _training_speed(data: Path, corpus: Path, folder: Path) -> float:
+    """Target tokens a second in the real loop, after the same warm-up as the peers have."""
+    stage = load_recipe("transformer-tiny", [f"model.loop.steps={STEPS + 1}"])["model"]
+    task, _ = stage.task(Workspace(data, folder, {"corpus": corpus}))
+    steps = []
+
+    def collate(lines, rng):
+        steps.append((time.perf_counter(), sum(task.lengths[line] for line in lines)))
+        return task.collate(lines, rng)
+
+    fit(
+        dataclasses.replace(task, collate=collate, validate=lambda: {"bleu": 0}),
+        stage.loop,
+        folder,
+        stage.seed,
+    )
+    return sum(tokens for _, tokens in steps[WARM:-1]) / (steps[-1][0] - steps[WARM][0])
+
+
+def _run_peer(peer: str, folder: Path, job: str, setting: list) -> dict:
+    script = Path(__file__).with_name("toolkit_peers.py")
+    command = [os.environ[f"{peer.upper()}_PYTHON"], script, peer, folder, job, *map(str, setting)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=folder)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-3000:])
+    return json.loads((folder / "measured.json").read_text(encoding="utf-8"))
