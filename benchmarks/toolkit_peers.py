@@ -48,13 +48,15 @@ EOLE = {
 }
 
 
-def take_weights(model: torch.nn.Module, folder: Path, names: dict) -> None:
+def take_weights(model: torch.nn.Module, folder: Path, names: dict, source: list, target: list) -> None:
     """Limner's trained weights, so that the peer decodes the same model. Biases that it lacks are zero."""
     ours, theirs = load_file(folder / "network.safetensors"), model.state_dict()
     for parameter in model.parameters():
         parameter.data.zero_()
-    for name in names["embeddings"]:
-        theirs[name][: len(ours["source_words.weight"])] = ours["source_words.weight"][: len(theirs[name])]
+    tokens = (folder / "vocabulary.en").read_text(encoding="utf-8").splitlines()
+    ids = {token: row for row, token in enumerate(tokens)}
+    for name, vocabulary in zip(names["embeddings"], (source, target, target), strict=True):
+        theirs[name].copy_(ours["source_words.weight"][[ids.get(token, 0) for token in vocabulary]])
     for name, weight in ours.items():
         if found := re.fullmatch(
             r"layers\.(\d)\.(own|cross|feed\.\d|\w+\.norm)\.(?:(\w+)\.)?(weight|bias)", name
@@ -72,17 +74,18 @@ def take_weights(model: torch.nn.Module, folder: Path, names: dict) -> None:
             theirs[f"{found[1]}r.layer_norm.{found[2]}"].copy_(weight)
 
 
-class Speeds(logging.Handler):
+class Speeds(logging.Filter):
     """The target tokens a second that a peer reports for each pair of steps, with when it did."""
 
     def __init__(self, logger: str, pattern: str) -> None:
         super().__init__()
         self.pattern, self.reports = pattern, []
-        logging.getLogger(logger).addHandler(self)
+        logging.getLogger(logger).addFilter(self)
 
-    def emit(self, record: logging.LogRecord) -> None:
+    def filter(self, record: logging.LogRecord) -> bool:
         if found := re.search(self.pattern, record.getMessage()):
             self.reports.append((record.created, float(found[1])))
+        return True
 
     def mean(self) -> float:
         times, speeds = zip(*self.reports, strict=True)
@@ -106,15 +109,13 @@ def joeynmt(folder: Path, job: str, batch: int, _: str) -> dict:
         side: {"lang": lang, "level": "word", "voc_file": str(folder / f"vocabulary.{lang}")}
         for side, lang in (("src", "en"), ("trg", "de"))
     }
-    marks = {"pad_token": "<pad>", "pad_id": 0, "unk_token": "<unk>", "unk_id": 1}
-    marks |= {"bos_token": "<s>", "bos_id": 2, "eos_token": "</s>", "eos_id": 3}
     (out := folder / "joeynmt").mkdir(exist_ok=True)
     config = {
         "name": "tiny",
         "joeynmt_version": "2.3.0",
         "model_dir": str(out),
         "use_cuda": False,
-        "data": {"dataset_type": "plain", "special_symbols": marks, **sides}
+        "data": {"dataset_type": "plain", **sides}
         | {
             split: str(folder / name)
             for split, name in (("train", "train"), ("dev", "test"), ("test", "test"))
@@ -132,7 +133,7 @@ def joeynmt(folder: Path, job: str, batch: int, _: str) -> dict:
         return {"speed": speeds.mean()}
     args = parse_global_args(config, rank=0, mode="train")
     model, _, _, test = prepare(args, rank=0, mode="train")
-    take_weights(model, folder, JOEY)
+    take_weights(model, folder, JOEY, model.src_vocab._itos, model.trg_vocab._itos)
     started = time.perf_counter()
     outputs = predict(model, test, args.device, 0, args=args.test, autocast=args.autocast)[3]
     return {"speed": len(outputs) / (time.perf_counter() - started), "outputs": outputs}
@@ -179,16 +180,10 @@ def eole(folder: Path, job: str, batch: int, number_type: str) -> dict:
         training |= {"dropout": [0.25], "attention_dropout": [0.0], "compute_dtype": number_type}
         data = {"corpus": {"path_src": str(folder / "train.en"), "path_tgt": str(folder / "train.de")}}
         vocabularies = {"src_vocab": str(folder / "counts.en"), "tgt_vocab": str(folder / "counts.de")}
-        marks = {
-            "default_specials": ["<pad>", "<unk>", "<s>", "</s>"],
-            "pad_token": "<pad>",
-            "vocab_size_multiple": 1,
-        }
         speeds = Speeds("", r"/\s*(\d+) tok/s")
         config = TrainConfig(
-            data=data, model=model, training=training, report_every=WARM, **vocabularies, **marks
+            data=data, model=model, training=training, report_every=WARM, **vocabularies
         )
-        logging.basicConfig = lambda **_: None
         train(config)
         return {"speed": speeds.mean()}
     options = {
@@ -200,7 +195,7 @@ def eole(folder: Path, job: str, batch: int, number_type: str) -> dict:
     }
     engine = InferenceEnginePY(PredictConfig(model_path=str(folder / "eole"), src="", **options))
     network = engine.predictor.model
-    take_weights(network, folder, EOLE)
+    take_weights(network, folder, EOLE, *(engine.vocabs[side].ids_to_tokens for side in ("src", "tgt")))
     if number_type == "int8":
         torch.quantization.quantize_dynamic(network, dtype=torch.qint8, inplace=True)
     sources = [f"{line} </s>" for line in (folder / "test.en").read_text(encoding="utf-8").splitlines()]

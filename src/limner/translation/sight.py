@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
+import numpy as np
 from PIL import Image
 
 from limner.runtime import catalogue
