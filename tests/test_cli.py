@@ -14,7 +14,7 @@ from limner.training.recipe import load_recipe
         ("poem a.jpg --lines 40", "2 to 10"),
         ("poem a.jpg --candidates 0", "1 to 32"),
         ("poem a.jpg --seed -1", "0 or more"),
-        ("poem a.jpg --model nowhere", "not a run"),
+        ("poem a.jpg --model nowhere", "no such model folder"),
         ("describe a.jpg --lang en,xx", "en, de, fr"),
         ("describe a.jpg --model ./nowhere", "no such model folder"),
         ("translate Hello --to xx", "de, fr"),

@@ -12,7 +12,7 @@ import tiny
 import torch
 from PIL import Image
 
-from limner import Clues, Poet, Translator, UsageError
+from limner import Clues, Matcher, Poet, Translator, UsageError
 from limner.cli.main import main
 from limner.nets.adapters import merge_adapter
 from limner.nets.balance import balance
@@ -281,3 +281,65 @@ def test_prepared_commands_need_no_torch_or_network_and_leave_home_empty(
     """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert list((tmp_path / "home").iterdir()) == []
+
+
+def test_match_reads_any_collection_and_encodes_each_poem_once(home, poet, tmp_path, monkeypatch, capsys):
+    poems = ["a heron\nstands", "", "the lamp, lit", "a heron\nstands", "word " * 500]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"Poem": text}) + "\n" for text in poems))
+    (tmp_path / "b.csv").write_text(
+        "\ufeffMine\r\nn;POEM\r\n" + "".join(f'1;"{text}"\r\n' for text in poems), "utf-8"
+    )
+    (tmp_path / "c").mkdir()
+    for number, text in enumerate(poems):
+        (tmp_path / f"c/{number}.TXT").write_text(text + "\n")
+    photo = next((home / "pictures").iterdir())
+    found = Matcher(poems, poet).match(photo, top=9).matches
+    assert sorted(each.index for each in found) == [0, 2, 4]
+    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
+    pixels = torch.from_numpy(encoders.pixels(read_picture(photo), 32))[None]
+    tokens = torch.from_numpy(encoders.SiglipTokens(home / "siglip", 16)(["the lamp lit"]))
+    cosine = (vision_tower(home / "siglip")(pixels) @ text_tower(home / "siglip")(tokens).T).item()
+    assert next(each.score for each in found if each.index == 2) == pytest.approx(cosine, abs=0.02)
+    for name in ("a.jsonl", "b.csv", "c"):
+        capsys.readouterr()
+        assert (
+            main(
+                [
+                    "match",
+                    str(photo),
+                    "lost.jpg",
+                    "--poems",
+                    str(tmp_path / name),
+                    "--model",
+                    str(poet),
+                    "--json",
+                ]
+            )
+            == 1
+        )
+        good, bad = map(json.loads, capsys.readouterr().out.splitlines())
+        assert [(each["index"], each["score"]) for each in good["matches"]] == [
+            (each.index, each.score) for each in found
+        ]
+        assert "error" in bad
+
+    read, encode = [], encoders.TextEncoder.__call__
+    monkeypatch.setattr(
+        encoders.TextEncoder, "__call__", lambda self, text: read.append(text) or encode(self, text)
+    )
+    (tmp_path / "c/5.txt").write_text("A new one")
+    assert len(Matcher(tmp_path / "c", poet).match(photo, top=9).matches) == 4
+    assert read == ["a new one"]
+
+
+def test_an_instruction_tuned_model_writes_behind_the_same_clues(home, poet, tmp_path, monkeypatch):
+    files = catalogue.poet_files(poet)
+    monkeypatch.setattr(catalogue, "poet_files", lambda _: files)
+    photo, chat = next((home / "pictures").iterdir()), shutil.copytree(home / "llama", tmp_path / "chat")
+    with pytest.raises(UsageError, match="no chat template"):
+        Poet(chat).write(photo)
+    # The tiny model knows only its own kind of prompt, so the template keeps just that line.
+    (chat / "chat_template.jinja").write_text("{{ messages[-1].content.splitlines()[1] + '\\n' }}")
+    written = Poet(chat).write(photo, clues=Clues("lamp", "park", "calm"), lines=3, seed=1)
+    assert len(written.text.splitlines()) == 3
+    assert "lamp" in written.text

@@ -9,6 +9,7 @@ from limner.data import CORPUS
 from limner.data.lyrics import read_lyrics
 from limner.poetry.clues import Vocabulary
 from limner.poetry.phrases import KnownPhrases, save_phrases
+from limner.poetry.pieces import Pieces
 from limner.poetry.ranking import faults
 from limner.poetry.request import Request
 from limner.poetry.sounds import sounds
@@ -92,14 +93,14 @@ def test_rhymes_go_by_sound():
 
 
 def test_the_subject_is_not_likened_to_itself():
-    rules = VerseRules(TOKENIZER, 0, Request(2).brief(Clues(("heron",)), 0), 1)
+    rules = VerseRules(Pieces(TOKENIZER), 0, Request(2).brief(Clues(("heron",)), 0), 1)
     written, (heron, stone) = TOKENIZER.encode(" Slow as a").ids, TOKENIZER.encode(" heron stone").ids
     assert rules.allows(written, stone)
     assert not rules.allows(written, heron)
 
 
 def test_an_avoided_word_is_stopped_at_its_start_and_never_misspelt():
-    rules = VerseRules(TOKENIZER, 0, Request(2, avoid="lamplit").brief(Clues(("heron",)), 0), 1)
+    rules = VerseRules(Pieces(TOKENIZER), 0, Request(2, avoid="lamplit").brief(Clues(("heron",)), 0), 1)
     written, (first, *middle, last) = TOKENIZER.encode(" The").ids, TOKENIZER.encode(" lamplit").ids
     assert not rules.allows(written, first)
     assert rules.allows([*written, first, *middle], last)

@@ -9,6 +9,7 @@ from limner.training.runner import train
 from limner.training.stage import Stage
 
 ran = []
+PARTS = ("layer-probe", "i2p-corpus", "i2p-symbols", "i2p-skip-thought")  # nothing for --model to load
 
 
 class Repeat(Stage):
@@ -97,7 +98,7 @@ def test_missing_data_is_named_before_any_work(go):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_recipes_are_valid(name):
-    assert any(stage.products for stage in load_recipe(name).values()) or name == "layer-probe"
+    assert any(stage.products for stage in load_recipe(name).values()) or name.startswith(PARTS)
 
 
 def test_extending_changes_only_what_it_names(tmp_path):

@@ -97,6 +97,17 @@ def siglip(folder):
     return folder
 
 
+def bert(folder, text):
+    tokenizer = byte_tokenizer([text])
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    transformers.BertModel(
+        transformers.BertConfig(vocab_size=tokenizer.get_vocab_size(), **sizes)
+    ).save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="</s>").save_pretrained(folder)
+    return folder
+
+
 def pairs():
     nouns, verbs = list(GERMAN)[:4], list(GERMAN)[4:]
     return [(f"A {noun} {verb}.", f"Ein {GERMAN[noun]} {GERMAN[verb]}.") for noun in nouns for verb in verbs]

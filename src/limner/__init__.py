@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from limner.description.describer import Describer, Description
     from limner.errors import InputError, LimnerError, ModelError, UsageError
     from limner.poetry.clues import Clues
+    from limner.poetry.matching import Match, Matcher, Matches
     from limner.poetry.poet import Poem, Poet
     from limner.translation.translator import Translation, Translator
     from limner.translation.wishes import Decision
@@ -27,6 +28,9 @@ __all__ = [
     "Description",
     "InputError",
     "LimnerError",
+    "Match",
+    "Matcher",
+    "Matches",
     "ModelError",
     "Poem",
     "Poet",
@@ -39,6 +43,7 @@ _HOMES = {
     "description.describer": ("Describer", "Description"),
     "errors": ("InputError", "LimnerError", "ModelError", "UsageError"),
     "poetry.clues": ("Clues",),
+    "poetry.matching": ("Match", "Matcher", "Matches"),
     "poetry.poet": ("Poem", "Poet"),
     "translation.translator": ("Translation", "Translator"),
     "translation.wishes": ("Decision",),

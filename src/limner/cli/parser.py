@@ -76,10 +76,26 @@ def build_parser() -> argparse.ArgumentParser:
         "--score", type=Path, metavar="FILE", help="print the log chance of each translation in FILE"
     )
 
-    for each in (poem, describe):
+    match = command("match", "find the poems in your collection that fit each photo")
+    match.add_argument(
+        "--poems",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="JSON Lines or CSV with a poem column, or a folder of text files",
+    )
+    match.add_argument("--top", type=int, default=3, metavar="K", help="poems for each photo (default: 3)")
+
+    for each in (poem, describe, match):
         each.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder of them")
+    for each in (poem, describe):
         _add_keeping(each)
-    checkpoints = {poem: "", describe: ", or a SmolVLM", translate: ", or a Marian, NLLB or T5"}
+    checkpoints = {
+        poem: ", or an instruction-tuned language model's",
+        match: "",
+        describe: ", or a SmolVLM",
+        translate: ", or a Marian, NLLB or T5",
+    }
     for each, kinds in checkpoints.items():
         others = kinds and f"{kinds} checkpoint by folder or hub name"
         each.add_argument("--model", help=f"a run made by `limner train`{others}")
@@ -137,6 +153,16 @@ def _add_evaluation(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--ensemble", action="store_true", help="add a row for all the runs together")
     group.add_argument("--pictured", action="store_true", help="score only the lines that have a picture")
     group.add_argument("--paraphrases", type=Path, metavar="FILE", help="METEOR's table for the language")
+    group = parser.add_argument_group("poems")
+    group.add_argument(
+        "--reference", type=Path, metavar="RUN", help="whose embedding and pairs give Relevance and Novelty"
+    )
+    group.add_argument(
+        "--judge", metavar="MODEL", help="a SigLIP that gave no reward (default: the built-in one)"
+    )
+    group.add_argument(
+        "--controls", action="store_true", help="add constant, random, retrieved and human poems"
+    )
 
 
 def _add_keeping(parser: argparse.ArgumentParser) -> None:

@@ -7,20 +7,14 @@ from pathlib import Path
 from PIL import Image
 
 from limner.errors import InputError, UsageError
-from limner.runtime import runs
-from limner.runtime.files import fingerprint
-from limner.runtime.trained import TrainedTranslator, languages, load_translator
+from limner.runtime.trained import TrainedTranslator, label_of, languages, load_translator
 from limner.translation.sentences import LONGEST
 
 
 class RunDescriber:
     def __init__(self, run: str | Path, trust_code: bool) -> None:
         self._run, self._trust_code = run, trust_code
-        self._source, self.lang = languages(run)
-
-    @property
-    def label(self) -> str:
-        return f"run:{fingerprint(sorted(runs.products(self._run).values()))[:8]}"
+        (self._source, self.lang), self.label = languages(run), label_of(run)
 
     def check(self, langs: Sequence[str], sources: Sequence[str]) -> None:
         for lang in set(langs) - {self.lang}:

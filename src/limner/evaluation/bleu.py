@@ -38,8 +38,8 @@ def sentence_statistics(outputs: Sequence[str], references: Sequence[Sequence[st
     return np.array([[*score.counts, *score.totals, score.ref_len] for score in scores], float)
 
 
-def bleu_of(totals: Statistics) -> Statistics:
+def bleu_of(totals: Statistics, order: int = 4) -> Statistics:
     """The scores of many sums of statistics [..., COLUMNS] at once."""
-    precisions = totals[..., :4].clip(min=1e-3) / totals[..., 4:8].clip(min=1)
+    precisions = totals[..., :order].clip(min=1e-3) / totals[..., 4 : 4 + order].clip(min=1)
     brevity = (1 - totals[..., REFERENCE_LENGTH] / totals[..., 4].clip(min=1)).clip(max=0)
     return np.asarray(100 * np.exp(np.log(precisions).mean(-1) + brevity))

@@ -1,6 +1,5 @@
 """Scoring translations and descriptions: runs and files side by side, on one split."""
 
-import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +7,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from limner.data.splits import Layout, Split, find_pictures
 from limner.errors import InputError, LimnerError, UsageError, suggestion
 from limner.evaluation.metrics import METRICS, Texts, paired_p
-from limner.evaluation.outputs import NONE, WRONG, Outputs, decode, read_outputs, read_recipe
+from limner.evaluation.outputs import (
+    NONE,
+    WRONG,
+    Outputs,
+    decode,
+    read_outputs,
+    read_recipe,
+    results_folders,
+    save_record,
+)
 from limner.evaluation.seeds import seed_groups, seed_rows
 from limner.evaluation.tables import table
-from limner.runtime import runs
-from limner.runtime.files import write_text
 from limner.runtime.trained import load_translator
 
 log = logging.getLogger(__name__)
@@ -157,16 +161,13 @@ class Evaluation:
         kept = [
             each for each in zip(named, self.outputs, self.records, strict=False) if not each[0].is_file()
         ]
-        places = [folder / path.absolute().name for path, _, _ in kept]
-        if len(set(places)) < len(places):
-            raise UsageError("--save needs runs whose folders have different names")
-        for place, (path, outputs, record) in zip(places, kept, strict=True):
-            place.mkdir(parents=True, exist_ok=True)
+        for place, (_, outputs, record) in zip(
+            results_folders(folder, [each[0] for each in kept]), kept, strict=True
+        ):
             outputs.save(place / f"{self.split}.{self.target}")
-            own = {key: each for key, each in record.items() if key not in ("system", "baseline", "p")}
-            write_text(place / f"{self.split}.scores.json", json.dumps(own, indent=2) + "\n")
-            if outputs.recipe and not place.samefile(path):
-                write_text(place / runs.RECIPE, tomli_w.dumps(outputs.recipe))
+            save_record(
+                place, self.split, {key: each for key, each in record.items() if key != "p"}, outputs.recipe
+            )
 
 
 def report(records: Sequence[Record]) -> str:

@@ -60,8 +60,9 @@ class Poems(Work):
     batch = 1  # a poem's drafts are a batch already
 
     def __post_init__(self) -> None:
-        poet.check_options(self.count, self.options)
-        self._name = catalogue.poem_writer(catalogue.poet_files(self.model)).label
+        checker = poet.Poet(self.model)  # not kept, since the work may be sent elsewhere
+        checker.check(self.count, self.options)
+        self._name = checker.label
 
     @cached_property
     def _poet(self) -> poet.Poet:

@@ -65,6 +65,16 @@ class Backbone:
         patches = last[:, -(int(last.shape[1] ** 0.5) ** 2) :]  # without class and register tokens
         return patches, output.pooler_output if hasattr(self.model, "head") else patches.mean(1)
 
+    def top(self) -> tuple[torch.nn.Module, torch.nn.Module]:
+        """What lies between the regions and the pooled vector: all but the last block, and that block."""
+        if hasattr(self.model, "head"):
+            return torch.nn.Identity(), self.model.head
+        if self.model.config.model_type != "resnet":
+            raise UsageError("fine-tuning needs a ResNet or SigLIP")
+        *before, last = self.model.encoder.stages[-1].layers
+        pooling = torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten()
+        return torch.nn.Sequential(_AsMap(), *before), torch.nn.Sequential(last, *pooling)
+
     @torch.inference_mode()
     def blocks(self, images: Sequence[Image.Image]) -> dict[str, torch.Tensor]:
         """Each residual block's output, averaged over the picture, under He et al.'s names such as res4f."""
@@ -77,6 +87,11 @@ class Backbone:
                 letter = ascii_lowercase[place] if len(stage.layers) <= 26 else f"b{place}"
                 pooled[f"res{number}{letter}"] = maps.mean((2, 3))
         return pooled
+
+
+class _AsMap(torch.nn.Module):
+    def forward(self, regions: torch.Tensor) -> torch.Tensor:
+        return regions.mT.unflatten(2, (-1, round(regions.shape[1] ** 0.5)))
 
 
 def _colour_statistics(folder: Path) -> tuple[torch.Tensor, torch.Tensor]:

@@ -16,7 +16,7 @@ from limner.runtime.tensors import Floats
 
 def load_causal(folder: Path, dtype: torch.dtype) -> PreTrainedModel:
     model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
-        folder, dtype=dtype, attn_implementation=ATTENTION
+        folder, dtype=dtype, attn_implementation=ATTENTION, trust_remote_code=False
     )
     return model
 

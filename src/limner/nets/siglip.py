@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn.functional import normalize
 from tqdm import tqdm
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from limner.nets.hardware import best_device, compute_dtype
-from limner.runtime.encoders import SiglipTokens
+from limner.photos.reading import read_picture
+from limner.runtime.encoders import SiglipTokens, pixels
 from limner.runtime.tensors import Floats
 
 
@@ -30,6 +32,17 @@ def vision_tower(folder: Path, **options: Any) -> Tower:
 
 def text_tower(folder: Path, **options: Any) -> Tower:
     return Tower(SiglipTextModel.from_pretrained(folder, **options))
+
+
+def embed_pictures(folder: Path, paths: Sequence[Path]) -> Floats:
+    device = best_device()
+    tower = vision_tower(folder, dtype=compute_dtype(device)).to(device)
+    side, vectors = tower.model.config.image_size, []
+    for start in tqdm(range(0, len(paths), 8), unit="batch", mininterval=2):
+        batch = np.stack([pixels(read_picture(path, side), side) for path in paths[start : start + 8]])
+        with torch.no_grad():
+            vectors.append(tower(torch.from_numpy(batch).to(device)).cpu().numpy())
+    return np.concatenate(vectors)
 
 
 def text_embedder(folder: Path) -> Callable[[Sequence[str], Sequence[str]], Floats]:

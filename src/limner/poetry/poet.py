@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
 
 from limner.errors import UsageError
 from limner.photos.reading import Picture, picture_name, read_picture
 from limner.poetry.clues import Clues, Vocabulary
+from limner.poetry.from_run import RunPoet
 from limner.poetry.phrases import KnownPhrases
 from limner.poetry.ranking import merit
 from limner.poetry.request import Brief, Request
 from limner.poetry.writer import Draft, Writer
 from limner.runtime import catalogue, runs
+from limner.runtime.bases import locate
 from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats
+from limner.runtime.trained import is_trained_poet, label_of, load_chat
 
 CANDIDATES = 6
 MAX_CANDIDATES = 32
@@ -63,10 +67,30 @@ def check_options(count: int, options: Options) -> Request:
 
 
 class Poet:
-    """`model` is the folder of a run. Models load, and if need be are prepared, when first needed."""
+    """`model` is a run, or an instruction-tuned language model by folder or hub name.
+
+    Models load, and if need be are prepared, when first needed.
+    """
 
     def __init__(self, model: catalogue.Model = None) -> None:
-        self._files = catalogue.poet_files(model)
+        self._model, self._run = model, RunPoet(model) if model and is_trained_poet(model) else None
+        self._chat = str(locate(str(model))) if model and not runs.is_run(model) else None
+        self._files = catalogue.poet_files(None if self._run or self._chat else model)
+
+    @property
+    def label(self) -> str:
+        """Names the weights that write."""
+        if self._chat:
+            return Path(self._chat.partition("@")[0]).name
+        return (
+            label_of(self._model) if self._run and self._model else catalogue.poem_writer(self._files).label
+        )
+
+    def check(self, count: int, options: Options) -> Request:
+        request = check_options(count, options)
+        if self._run:
+            self._run.check(options)
+        return request
 
     @overload
     def clues(self, image: Picture) -> Clues: ...
@@ -76,7 +100,11 @@ class Poet:
         if isinstance(image, list | tuple):
             return [self.clues(each) for each in image]
         photo = read_picture(image, READ_AT)
-        return self._vocabulary.clues(self._eye(photo))
+        return (
+            self._run.write(photo, range(0), None)[0]
+            if self._run
+            else self._vocabulary.clues(self._eye(photo))
+        )
 
     @overload
     def write(self, image: Picture, *, count: None = None, **options: Unpack[Options]) -> Poem: ...
@@ -104,10 +132,13 @@ class Poet:
         return poems if images is image or count else poems[0]
 
     def _write(self, image: Picture, count: int, clues: Clues | None, options: Options) -> list[Poem]:
-        request = check_options(count, options)
+        request = self.check(count, options)
         candidates, seed = options.get("candidates", CANDIDATES), options.get("seed")
         seed = secrets.randbelow(10**6) if seed is None else seed
         photo = read_picture(image, READ_AT)  # first, so that a bad file starts no download
+        if self._run:
+            symbols, texts = self._run.write(photo, range(seed, seed + count), options.get("lines"))
+            return [Poem(text, symbols, each, picture_name(image)) for each, text in enumerate(texts, seed)]
         writer = self._writer
         picture = self._eye(photo)
         clues = clues or self._vocabulary.clues(picture)
@@ -144,10 +175,14 @@ class Poet:
     @cached_property
     def _writer(self) -> Future[Writer]:
         """It loads while the picture is being looked at."""
-        folder = prepare(catalogue.poem_writer(self._files))
+        known = KnownPhrases(self._files[runs.PHRASES])
+        source = self._chat or prepare(catalogue.poem_writer(self._files))
 
         def load() -> Writer:
-            decoder = OnnxDecoder(folder)
-            return Writer(decoder, decoder.tokenizer, decoder.end, KnownPhrases(self._files[runs.PHRASES]))
+            if isinstance(source, str):
+                chat = load_chat(source)
+                return Writer(chat, chat.tokenizer, chat.end, known, chat.render)
+            decoder = OnnxDecoder(source)
+            return Writer(decoder, decoder.tokenizer, decoder.end, known)
 
         return ThreadPoolExecutor(1).submit(load)

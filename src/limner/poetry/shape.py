@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from tokenizers import Tokenizer
-
 from limner.poetry.forms import Form
+from limner.poetry.pieces import Pieces
 from limner.poetry.sounds import guess_syllables, sounds
 from limner.poetry.words import FUNCTION_WORDS, words
 
@@ -15,10 +14,8 @@ _SHORT_WORD = 7  # characters, with its space
 class Shape:
     """Every method takes the poem so far, and judges its last line."""
 
-    def __init__(
-        self, tokenizer: Tokenizer, form: Form | None, width: int | None, given: Collection[str]
-    ) -> None:
-        self._tokenizer, self._form, self._width, self._given = tokenizer, form, width, given
+    def __init__(self, pieces: Pieces, form: Form | None, width: int | None, given: Collection[str]) -> None:
+        self._pieces, self._form, self._width, self._given = pieces, form, width, given
         self._rhyme_tokens: dict[str, list[int]] = {}
 
     def holds(self, text: str) -> bool:
@@ -92,7 +89,7 @@ class Shape:
             others = (
                 other for other in sounds().rhymes(word) if other not in FUNCTION_WORDS and len(other) > 2
             )
-            spelt = (self._tokenizer.encode(f" {other}", add_special_tokens=False).ids for other in others)
+            spelt = (self._pieces.encode(f" {other}") for other in others)
             self._rhyme_tokens[word] = [tokens[0] for tokens in spelt if len(tokens) == 1]
         return self._rhyme_tokens[word]
 

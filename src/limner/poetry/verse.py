@@ -2,8 +2,7 @@
 
 import re
 
-from tokenizers import Tokenizer
-
+from limner.poetry.pieces import Pieces
 from limner.poetry.prompt import countdown
 from limner.poetry.request import Brief
 from limner.poetry.shape import Shape
@@ -41,9 +40,9 @@ _DANGLING = _NEVER_LAST | {
 class VerseRules(Rules):
     """`insistence` is how hard missing words are pushed; it rises when a round of drafts fails."""
 
-    def __init__(self, tokenizer: Tokenizer, end: int, brief: Brief, insistence: float) -> None:
-        self._tokenizer, self._brief, self._insistence = tokenizer, brief, insistence
-        self._newline = self._encode("\n")[0]
+    def __init__(self, pieces: Pieces, end: int, brief: Brief, insistence: float) -> None:
+        self._pieces, self._brief, self._insistence = pieces, brief, insistence
+        self._newline = self._pieces.encode("\n")[0]
         self._wanted = [(phrase, True) for phrase in brief.required]
         self._wanted += [(brief.subject, False)] if brief.subject else []
         self._spellings = {phrase: self._spell(phrase) for phrase, _ in self._wanted}
@@ -53,26 +52,30 @@ class VerseRules(Rules):
             spelling[0]
             for word in brief.avoid
             for spelling in self._spell(word.lower())
-            if " " not in word and tokenizer.decode(spelling[:1]).strip().lower() not in FUNCTION_WORDS
+            if " " not in word and pieces.piece(spelling[0]).strip().lower() not in FUNCTION_WORDS
         } - self._given_tokens
         given = {word for phrase, _ in self._wanted for word in words(phrase)}
-        self.shape = Shape(tokenizer, brief.form, brief.width, given)
-        self._stop, self._comma = (self._encode(mark)[0] for mark in ".,")
+        self.shape = Shape(pieces, brief.form, brief.width, given)
+        self._stop, self._comma = (self._pieces.encode(mark)[0] for mark in ".,")
         super().__init__(end, brief.lines * _TOKENS_A_LINE + len(self._given_tokens))
 
     def opening(self) -> list[int]:
-        return self._encode(self._brief.prompt + countdown(self._brief.lines - 1))
+        return self._pieces.opening(self._brief.prompt + countdown(self._brief.lines - 1))
 
     def text(self, tokens: list[int]) -> str:
-        first, *rest = self._tokenizer.decode(tokens).split("\n")
+        first, *rest = self._pieces.decode(tokens).split("\n")
         return "\n".join(line.strip() for line in (first, *(line[1:] for line in rest)))
 
     def given(self, tokens: list[int]) -> int | None:
-        return self._encode(countdown(self._to_come(tokens)))[0] if tokens[-1:] == [self._newline] else None
+        return (
+            self._pieces.encode(countdown(self._to_come(tokens)))[0]
+            if tokens[-1:] == [self._newline]
+            else None
+        )
 
     def adjust(self, tokens: list[int], logits: Floats) -> None:
         for token in set(tokens):
-            piece = self._tokenizer.decode([token])
+            piece = self._pieces.piece(token)
             if piece.startswith(" ") and len(piece) > 3 and piece[1:].lower() not in FUNCTION_WORDS:
                 logits[token] -= _REPEAT_PENALTY
         text = self.text(tokens)
@@ -113,7 +116,7 @@ class VerseRules(Rules):
                 and text[-1] != "-"
                 and self.shape.may_end(text)
             )
-        piece = self._tokenizer.decode([token])
+        piece = self._pieces.piece(token)
         if token in self._false_starts or (token not in self._given_tokens and not _PIECE.fullmatch(piece)):
             return False
         if piece.startswith(" "):
@@ -143,12 +146,9 @@ class VerseRules(Rules):
             return True
         return self.shape.may_end(text) if mark in ".?!" else not self.shape.urge_to_end(text)
 
-    def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
-
     def _spell(self, phrase: str) -> tuple[list[int], list[int]]:
         """Its tokens inside a sentence, and at the start of one."""
-        return self._encode(f" {phrase}"), self._encode(f" {phrase[0].upper()}{phrase[1:]}")
+        return self._pieces.encode(f" {phrase}"), self._pieces.encode(f" {phrase[0].upper()}{phrase[1:]}")
 
     def _to_come(self, tokens: list[int]) -> int:
         return self._brief.lines - 1 - tokens.count(self._newline)

@@ -1,11 +1,14 @@
-"""Drafts for a brief, from a language model with a poem adapter."""
+"""Drafts for a brief, from a language model that has a poem adapter or follows instructions."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from tokenizers import Tokenizer
 
 from limner.errors import InputError
 from limner.poetry.phrases import KnownPhrases
+from limner.poetry.pieces import Pieces
+from limner.poetry.prompt import instruction
 from limner.poetry.request import Brief
 from limner.poetry.verse import VerseRules
 from limner.runtime.decency import blocked_word
@@ -28,11 +31,16 @@ class Writer:
     tokenizer: Tokenizer
     end: int
     known: KnownPhrases
+    render: Callable[[list[dict[str, str]]], str] | None = None  # the chat format of a model with no adapter
 
     def drafts(self, brief: Brief, candidates: int, seed: int) -> list[Draft]:
         """Those of the candidates that are fit to show. If none is, it tries again."""
+        pieces = Pieces(self.tokenizer)
+        if self.render:
+            form = brief.form.name if brief.form else "unrhymed"
+            brief = replace(brief, prompt=self.render(instruction(brief.prompt, brief.lines, form)))
         for attempt, insistence in enumerate(_INSISTENCE):
-            rules = VerseRules(self.tokenizer, self.end, brief, insistence)
+            rules = VerseRules(pieces, self.end, brief, insistence)
             rows = max(candidates, 4) if attempt else candidates
             rows *= 3 if brief.form else 2 if brief.width else 1  # most of these come to a dead end
             samples = sample(

@@ -18,6 +18,10 @@ NETWORK = "network.safetensors"
 SEARCH = "search.json"
 WEIGHTS = "weights.json"
 RERANKING = "reranking.json"
+SPACE = "space.json"
+EXTENDED = "extended.json"
+GENERATOR = "generator.safetensors"
+SAMPLING = "sampling.json"
 
 
 def is_run(folder: str | Path) -> bool:

@@ -12,10 +12,8 @@ from limner.runtime.tensors import Floats
 _SHORTLIST = 48
 
 
-class Decoder(Protocol):
+class Continuer(Protocol):
     """Logits are [rows, vocabulary]. A state passed in is used up."""
-
-    def embed(self, tokens: Sequence[int]) -> Floats: ...
 
     def start(self, prompts: Floats, room: int) -> tuple[Floats, Any]:
         """Read prompts [rows, length, width], leaving room for that many steps."""
@@ -24,6 +22,12 @@ class Decoder(Protocol):
 
     def select(self, state: Any, rows: Sequence[int]) -> Any:
         """Keep, drop or repeat rows."""
+
+
+class Decoder(Continuer, Protocol):
+    """One whose prompts are text."""
+
+    def embed(self, tokens: Sequence[int]) -> Floats: ...
 
 
 @dataclass
@@ -53,7 +57,7 @@ class Sample:
 
 
 def sample(
-    decoder: Decoder,
+    decoder: Continuer,
     prompts: Floats,
     rules: Rules,
     *,

@@ -17,7 +17,7 @@ from limner.runtime.bases import DOWNLOAD_MB, cache_folder, downloads_folder, is
 from limner.runtime.files import fingerprint, flush
 
 log = logging.getLogger(__name__)
-EXPORT_FORMAT = 1  # raise it when an exporter's output changes
+EXPORT_FORMATS = {"captioner": 1, "causal": 1, "siglip": 1, "translator": 2}  # raise one when it changes
 EXPLAINED = 3  # the exporting process's exit status once it has printed a message for the user
 DOWNLOADS = "downloads"
 _MANIFEST = "manifest.json"
@@ -44,7 +44,7 @@ class Build:
         stamps = [
             (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
         ]
-        key = fingerprint(EXPORT_FORMAT, self.exporter, str(base), stamps, self.adapter)
+        key = fingerprint(EXPORT_FORMATS[self.exporter], self.exporter, str(base), stamps, self.adapter)
         return prepared_folder() / f"{self.name}-{key}"
 
     @property

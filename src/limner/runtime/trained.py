@@ -10,7 +10,8 @@ from PIL import Image
 
 from limner.errors import UsageError
 from limner.runtime import runs
-from limner.runtime.files import read_json
+from limner.runtime.files import fingerprint, read_json
+from limner.runtime.sampling import Decoder
 
 # The first product that a run has decides what it is.
 _TRANSLATORS = {
@@ -83,4 +84,39 @@ def load_translator(members: Sequence[str | Path], *, trust_code: bool = False) 
     if len(members) > 1 and set(kinds) != {runs.SEARCH}:
         raise UsageError("only neural systems can be part of an ensemble")
     loaded: TrainedTranslator = pkgutil.resolve_name(_TRANSLATORS[kinds[0]])(products, trust_code)
+    return loaded
+
+
+class TrainedPoet(Protocol):
+    def see(self, picture: Image.Image) -> Any: ...
+
+    def symbols(self, sight: Any) -> list[str | None]:
+        """The object, the scene and the sentiment."""
+
+    def write(self, sight: Any, seed: int, lines: int | None = None) -> list[str]: ...
+
+
+def is_trained_poet(run: str | Path | None) -> bool:
+    return bool(run and runs.is_run(run) and runs.GENERATOR in runs.products(run))
+
+
+def load_poet(run: str | Path) -> TrainedPoet:
+    loaded: TrainedPoet = pkgutil.resolve_name("limner.nets.i2p.trained:I2p")(runs.products(run))
+    return loaded
+
+
+def label_of(run: str | Path) -> str:
+    """Names a run's weights in what they wrote, without giving away where they are kept."""
+    return f"run:{fingerprint(sorted(each.parent.name for each in runs.products(run).values()))[:8]}"
+
+
+class Chat(Decoder, Protocol):
+    tokenizer: Any
+    end: int
+
+    def render(self, messages: Sequence[dict[str, str]]) -> str: ...
+
+
+def load_chat(base: str) -> Chat:
+    loaded: Chat = pkgutil.resolve_name("limner.nets.instructed:Instructed")(base)
     return loaded

@@ -9,10 +9,10 @@ import logging
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -57,6 +57,7 @@ class Update[Batch]:
     objective: Callable[[Batch], torch.Tensor]
     optimiser: Optimiser
     times: int = 1
+    rate_shares: Mapping[str, float] = field(default_factory=dict)  # for parts of the model that learn slower
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,10 @@ def fit[Batch](
     team, device = team or Team(), best_device()
     for model in task.models.values():
         model.to(device).train()
-    optimisers = [update.optimiser.build(_learned(task.models[update.model])) for update in task.updates]
+    optimisers = [
+        update.optimiser.build(_groups(task.models[update.model], update.rate_shares))
+        for update in task.updates
+    ]
     checkpoints = Checkpoints(folder, task.models, optimisers)
     progress = checkpoints.resume()
     group = partial(bucket, task.lengths, settings.batch_tokens, ties=task.ties, at_most=settings.batch_size)
@@ -103,7 +107,7 @@ def fit[Batch](
             batch = send_to_device(task.collate(own, rng), device)
             for update, optimiser in zip(task.updates, optimisers, strict=True):
                 for parameters in optimiser.param_groups:
-                    parameters["lr"] = update.optimiser.rate_at(progress.step, total)
+                    parameters["lr"] = parameters["share"] * update.optimiser.rate_at(progress.step, total)
                 loss = _take_turn(update, optimiser, batch, team, share)
                 name = f"{update.model}_loss"
                 progress.losses[name] = progress.losses.get(name, 0.0) + loss
@@ -129,14 +133,19 @@ def fit[Batch](
     return team.from_leader(finish)
 
 
-def _learned(model: torch.nn.Module) -> list[torch.nn.Parameter]:
-    return [parameter for parameter in model.parameters() if parameter.requires_grad]
+def _groups(model: torch.nn.Module, shares: Mapping[str, float]) -> list[dict[str, Any]]:
+    """What can learn, by its share of the rate."""
+    groups: dict[float, list[torch.nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            groups.setdefault(shares.get(name.partition(".")[0], 1), []).append(parameter)
+    return [{"params": parameters, "share": share} for share, parameters in groups.items()]
 
 
 def _take_turn[Batch](
     update: Update[Batch], optimiser: torch.optim.Optimizer, batch: Batch, team: Team, share: float
 ) -> float:
-    mean, parameters = 0.0, optimiser.param_groups[0]["params"]
+    mean, parameters = 0.0, [each for group in optimiser.param_groups for each in group["params"]]
     for _ in range(update.times):
         optimiser.zero_grad()  # another model's objective may have left gradients here
         with autocast(best_device()):

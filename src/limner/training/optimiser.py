@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
@@ -22,7 +22,7 @@ class Optimiser(Settings):
         default="adamw", exclude_if=lambda method: method == "adamw"
     )
 
-    def build(self, parameters: Iterable[torch.nn.Parameter]) -> torch.optim.Optimizer:
+    def build(self, parameters: Iterable[dict[str, Any]]) -> torch.optim.Optimizer:
         if self.method == "adadelta":
             return torch.optim.Adadelta(parameters, self.rate, rho=0.95, weight_decay=self.weight_decay)
         adam = torch.optim.AdamW if self.method == "adamw" else torch.optim.Adam

@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from ctranslate2.converters import TransformersConverter
+from ctranslate2.specs.model_spec import NumpyVariable, visit_spec
 from langcodes import Language, standardize_tag, tag_is_valid
 from transformers import AutoConfig, AutoTokenizer
 
@@ -29,6 +31,28 @@ class _Converter(TransformersConverter):  # type: ignore[misc]
 
     def load_model(self, *arguments: Any, **options: Any) -> Any:
         return self._loaded or super().load_model(*arguments, **options)
+
+    def _load(self) -> Any:
+        spec = super()._load()
+        quantise = spec.optimize
+
+        def quantise_to_seven_bits(quantization: str) -> None:
+            quantise(quantization)
+            visit_spec(spec, _spare_a_bit)
+
+        if not self._loaded:
+            spec.optimize = quantise_to_seven_bits
+        return spec
+
+
+def _spare_a_bit(layer: Any, path: str, scale: Any) -> None:
+    """On x86 processors without VNNI, sums of full 8-bit products saturate.
+
+    T5 is measured to be unharmed; a Marian or NLLB could write wrong words, so theirs keep seven bits.
+    """
+    if path.endswith("weight_scale") and not isinstance(scale, str):
+        layer.weight = NumpyVariable(np.rint(layer.weight.numpy() / 2).astype(np.int8))
+        layer.weight_scale = NumpyVariable(scale.numpy() / 2)
 
 
 def export(base: Path, adapter: Path | None, out: Path) -> None:

@@ -3,18 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-import torch
 from pydantic import NonNegativeInt, PositiveInt
-from tqdm import tqdm
 
 from limner.data.text import parse_record, read_lines
 from limner.errors import InputError, UsageError
-from limner.nets.hardware import best_device, compute_dtype
-from limner.nets.siglip import vision_tower
-from limner.photos.reading import read_picture
+from limner.nets.siglip import embed_pictures
 from limner.photos.walking import walk
 from limner.runtime.bases import SIGLIP, fetch, locate
-from limner.runtime.encoders import pixels
 from limner.runtime.tensors import Floats, load_tensors, save_tensors
 from limner.training.stage import Base, Stage, Workspace
 
@@ -42,15 +37,8 @@ class ImageFeatures(Stage):
         return [paths[i] for i in np.random.default_rng(self.seed).permutation(len(paths))[: self.at_most]]
 
     def run(self, workspace: Workspace) -> None:
-        device = best_device()
-        tower = vision_tower(fetch(self.base), dtype=compute_dtype(device)).to(device)
-        side, paths = tower.model.config.image_size, self._paths(workspace.data)
-        vectors = []
-        for start in tqdm(range(0, len(paths), 8), unit="batch", mininterval=2):
-            batch = np.stack([pixels(read_picture(path, side), side) for path in paths[start : start + 8]])
-            with torch.no_grad():
-                vectors.append(tower(torch.from_numpy(batch).to(device)).cpu().numpy())
-        save_tensors(workspace.folder / FEATURES, {"vectors": np.concatenate(vectors)}, {"base": self.base})
+        vectors = embed_pictures(fetch(self.base), self._paths(workspace.data))
+        save_tensors(workspace.folder / FEATURES, {"vectors": vectors}, {"base": self.base})
 
 
 def mean_picture(workspace: Workspace, stage: str, base: str) -> Floats:
