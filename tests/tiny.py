@@ -165,7 +165,7 @@ def _teach(model, tokenizer, sources, labels, folder):
         for rows, value in ((sources, tokenizer.pad_token_id), (labels, -100))
     )
     mask = sources != tokenizer.pad_token_id
-    _pretrain(model, lambda: {"input_ids": sources, "attention_mask": mask, "labels": labels}, 200)
+    _pretrain(model, lambda: {"input_ids": sources, "attention_mask": mask, "labels": labels}, 500)
     model.save_pretrained(folder), tokenizer.save_pretrained(folder)
     return folder
 

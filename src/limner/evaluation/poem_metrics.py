@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -41,10 +42,7 @@ def bleu_scores(poems: Sequence[Verse], references: Sequence[Verse]) -> dict[str
     rows = sentence_statistics(
         [" ".join(flat(each)) for each in poems], [[" ".join(flat(each))] for each in references]
     )
-    return {
-        f"bleu-{order}": estimate(rows, lambda total, order=order: bleu_of(total, order))
-        for order in (1, 2, 3)
-    }  # type: ignore[misc]
+    return {f"bleu-{order}": estimate(rows, partial(bleu_of, order=order)) for order in (1, 2, 3)}
 
 
 class Training:
@@ -77,7 +75,7 @@ class Training:
 
 
 def shuffle_test(scores: Floats) -> tuple[float, float]:
-    """For scores [pictures, poems]: the mean when poems are dealt at random, and how often that is no lower."""
+    """For scores [pictures, poems]: the mean with poems dealt at random, and how often it is no lower."""
     rng, rows = np.random.default_rng(0), np.arange(len(scores))
     dealt = np.array([scores[rows, rng.permutation(rows)].mean(dtype=float) for _ in range(10 * _TRIALS)])
     return float(dealt.mean()), float((dealt >= scores.diagonal().mean(dtype=float) - 1e-7).sum() + 1) / (

@@ -71,7 +71,7 @@ class PoemEvaluation:
 
     @cached_property
     def _sight(self) -> Sight | None:
-        return self._space and self._space.see_files([pair.picture for pair in self._pairs])
+        return self._space.see_files([pair.picture for pair in self._pairs]) if self._space else None
 
     @cached_property
     def _training(self) -> list[Verse]:
@@ -215,7 +215,7 @@ _TABLES = (
 )
 _NOTES = (
     "± is half of a 95% interval. Novelty: seen in training but not frequent; infrequent: just not frequent.",
-    "judged: 100 times the cosine by an encoder that gave no reward; p: against its poems shuffled across pictures.",
+    "judged: 100 cosines by an encoder that gave no reward; p: against the poems shuffled across pictures.",
 )
 
 

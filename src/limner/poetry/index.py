@@ -1,4 +1,4 @@
-"""A cache of poems' vectors, found again by their text, so that a changed collection costs only its changes."""
+"""Poems' vectors, cached by their text, so that a changed collection costs only its changes."""
 
 import hashlib
 import logging
@@ -40,8 +40,10 @@ def indexed(texts: Sequence[str], encode: Callable[[str], Floats], path: Path) -
 
 
 def _load(path: Path) -> dict[int, np.ndarray]:
+    if not path.exists():
+        return {}
     try:
-        stored = load_tensors(path)[0] if path.exists() else {"keys": np.empty(0), "vectors": np.empty(0)}
+        stored = load_tensors(path)[0]
     except ModelError:
         log.warning("limner: the index of these poems was damaged, and is made again")
         path.unlink()

@@ -32,17 +32,15 @@ class _Converter(TransformersConverter):  # type: ignore[misc]
     def load_model(self, *arguments: Any, **options: Any) -> Any:
         return self._loaded or super().load_model(*arguments, **options)
 
-    def _load(self) -> Any:
-        spec = super()._load()
-        quantise = spec.optimize
-
-        def quantise_to_seven_bits(quantization: str) -> None:
-            quantise(quantization)
-            visit_spec(spec, _spare_a_bit)
-
+    def write(self, folder: Path) -> None:
+        """The steps of `convert`, with one more for a checkpoint that is no T5."""
+        spec = self._load()
+        spec.validate()
+        spec.optimize("int8")
         if not self._loaded:
-            spec.optimize = quantise_to_seven_bits
-        return spec
+            visit_spec(spec, _spare_a_bit)
+        folder.mkdir()
+        spec.save(str(folder))
 
 
 def _spare_a_bit(layer: Any, path: str, scale: Any) -> None:
@@ -71,7 +69,7 @@ def export(base: Path, adapter: Path | None, out: Path) -> None:
         if adapter:
             merge_adapter(model, adapter)
         balance(model, lambda: model(**_sample(tokenizer, card)))
-    _Converter(base, model).convert(str(out / "model"), quantization="int8")
+    _Converter(base, model).write(out / "model")
     if card.short_vocabulary:  # a vocabulary map whose one line, having no key, holds for every sentence
         (out / "model/vmap.txt").write_text(f"\t{' '.join(card.short_vocabulary)}\n", encoding="utf-8")
     replace(card, aliases=_aliases(list(card.targets))).write(out)

@@ -68,6 +68,11 @@ class SkipThoughts(nn.ModuleDict):
         rows = list(map(self.vocabulary.line, lines))
         return torch.cat([nn.functional.normalize(model(rows).float()) for model in self.values()], -1)
 
+    def loss(self, *lines: Sequence[list[int]]) -> Tensor:
+        return torch.stack(
+            [each.loss(*lines) for each in self.values() if isinstance(each, SkipThought)]
+        ).mean()
+
     def save(self, folder: Path) -> None:
         save_weights(self, folder / SKIP_THOUGHTS, self._notes)
 

@@ -41,6 +41,19 @@ class SymbolNetworks(nn.Module):
             torch.stack([block(inputs.float()) for block in self.blocks], 1), [self.width]
         )
 
+    def start_from_shares(self, shares: Sequence[Tensor]) -> None:
+        """Let each symbol's chance start as its share of the poems."""
+        for number, own in enumerate(shares):
+            self.get_parameter(f"labels.{number}.bias").data = own.logit(1e-4)
+            self.get_parameter(f"labels.{number}.weight").data.zero_()
+
+    @torch.no_grad()
+    def strongest(self, vectors: Tensor) -> list[str | None]:
+        """The first picture's symbol of each aspect, with half of a symbol's usual chance taken off."""
+        usual = (self.get_parameter(f"labels.{number}.bias") for number in range(len(ASPECTS)))
+        found = zip(map(self.symbols.get, ASPECTS), self.logits(vectors), usual, strict=True)
+        return [own[int((logits[0] - bias / 2).argmax())] if own else None for own, logits, bias in found]
+
     def logits(self, vectors: Tensor) -> list[Tensor]:
         return [labels(own).float() for labels, own in zip(self.labels, vectors.unbind(1), strict=True)]
 

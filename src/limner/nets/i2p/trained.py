@@ -16,7 +16,7 @@ from limner.nets.hardware import autocast, best_device
 from limner.nets.i2p.embedding import Embedding
 from limner.nets.i2p.generator import Generator
 from limner.nets.i2p.sentences import PoemEncoder
-from limner.nets.i2p.symbols import ASPECTS, SymbolNetworks
+from limner.nets.i2p.symbols import SymbolNetworks
 from limner.nets.i2p.writing import write
 from limner.nets.pictures import Bank
 from limner.runtime import runs
@@ -83,15 +83,8 @@ class I2p:
     def embed_poems(self, poems: Sequence[Verse]) -> Tensor:
         return self._embedding.poems(self._encoder(poems))
 
-    @torch.no_grad()
     def symbols(self, sight: Sight) -> list[str | None]:
-        """The first picture's object, scene and sentiment: those that it makes likelier than usual."""
-        found = zip(ASPECTS, self._networks.logits(sight.vectors), self._networks.labels, strict=True)
-        names = self._networks.symbols
-        return [
-            names[aspect][(own[0] - 0.5 * layer.bias).argmax()] if names[aspect] else None
-            for aspect, own, layer in found
-        ]
+        return self._networks.strongest(sight.vectors)
 
     def write(self, sight: Sight, seed: int, lines: int | None = None) -> list[str]:
         """One poem for each picture."""

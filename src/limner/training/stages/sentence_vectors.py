@@ -1,6 +1,7 @@
 """Sentence vectors for lines of verse: skip-thought models of the poem corpus, or a pretrained encoder."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from limner.training.optimiser import Optimiser
 from limner.training.stage import Base, Stage, Workspace
 from limner.training.stages.poem_corpus import Poems
 
-Batch = list[tuple[list[int], ...]]  # the lines before, the lines, and the lines after
+Batch = Sequence[tuple[list[int], ...]]  # the lines before, the lines, and the lines after
 
 
 class SentenceVectors(Stage):
@@ -49,7 +50,7 @@ class SentenceVectors(Stage):
         models = SkipThoughts(poems.words.tokens, self.embedding, self.hidden)
 
         def objective(batch: Batch) -> torch.Tensor:
-            return torch.stack([model.loss(*zip(*batch, strict=True)) for model in models.values()]).mean()
+            return models.loss(*zip(*batch, strict=True))
 
         task = Task(
             models={"thoughts": models},

@@ -60,9 +60,7 @@ class SymbolNetworkTuning(Stage):
         labels = {
             split: [_named(poems.verses(split), symbols[each]) for each in ASPECTS] for split in features
         }
-        for layer, own in zip(networks.labels, labels["train"], strict=True):
-            layer.bias.data = own.mean(0).logit(1e-4)
-            layer.weight.data.zero_()
+        networks.start_from_shares([own.mean(0) for own in labels["train"]])
 
         def loss(vectors: Tensor, wanted: Sequence[Tensor]) -> Tensor:
             pairs = zip(networks.logits(vectors), wanted, strict=True)
