@@ -1,3 +1,4 @@
+import re
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -24,7 +25,7 @@ def run(arguments: Namespace) -> int:
                 "\n".join(
                     [
                         f"poem {each.index}, score {each.score:.3f}",
-                        *map(printable, each.text.expandtabs().splitlines()),
+                        *map(printable, re.sub(r"[^\S\n]", " ", each.text).splitlines()),
                     ]
                 )
                 for each in found.matches

@@ -7,15 +7,19 @@ from limner.runtime.bases import DOWNLOAD_MB, cache_folder
 from limner.runtime.catalogue import OTHER_TRANSLATORS, built_in
 
 log = logging.getLogger(__name__)
+_OTHERS = {
+    OTHER_TRANSLATORS: ("translate", "(checkpoints given with --model)"),
+    store.FEATURES: ("train", "(image features of training sets)"),
+    store.INDEXES: ("match", "(vectors of your poem collections)"),
+}
 
 
 def run(arguments: Namespace) -> int:
     commands = built_in()
     builds = {build.name: build for each in commands.values() for build in each}
-    groups = {name: [name] for name in [*builds, store.DOWNLOADS]}
+    groups = {name: [name] for name in [*builds, store.DOWNLOADS, *_OTHERS]}
     groups |= {command: [build.name for build in each] for command, each in commands.items()}
-    groups[OTHER_TRANSLATORS] = [OTHER_TRANSLATORS]
-    groups["all"] = [*builds, OTHER_TRANSLATORS, store.DOWNLOADS]
+    groups["all"] = [*builds, *_OTHERS, store.DOWNLOADS]
     if arguments.action == "remove" and not arguments.names:
         raise UsageError(f"name what to remove: {', '.join(groups)}")
     for name in set(arguments.names) - groups.keys():
@@ -49,5 +53,5 @@ def run(arguments: Namespace) -> int:
             elif name == store.DOWNLOADS:
                 print(row(name, "-", "-", size, "-", "(needed only to prepare and to train)"))
             elif store.stored(name):
-                print(row(name, "translate", "-", size, "-", "(checkpoints given with --model)"))
+                print(row(name, _OTHERS[name][0], "-", size, "-", _OTHERS[name][1]))
     return 0

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from limner.runtime.bases import cache_folder, locate
 from limner.runtime.files import fingerprint, flush, write_text
+from limner.runtime.store import FEATURES
 
 log = logging.getLogger(__name__)
 Features = NDArray[np.floating]
@@ -18,7 +19,7 @@ _KINDS = ("regions", "pooled")
 
 def cached_features(base: str, pictures: Sequence[Path]) -> tuple[Features, Features]:
     """Regions [pictures, regions, width] and pooled vectors [pictures, width]. It resumes if interrupted."""
-    folder = cache_folder() / "features" / fingerprint(locate(base), pictures)
+    folder = cache_folder() / FEATURES / fingerprint(locate(base), pictures)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         count = folder / "count"

@@ -19,7 +19,7 @@ from limner.runtime import catalogue
 from limner.runtime.bases import cache_folder
 from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
 from limner.runtime.files import fingerprint
-from limner.runtime.store import prepare
+from limner.runtime.store import INDEXES, prepare
 from limner.runtime.tensors import Floats
 
 TOP = 3
@@ -93,7 +93,9 @@ class Matcher:
 
     @cached_property
     def _vectors(self) -> Floats:
-        path = cache_folder() / "indexes" / f"{fingerprint(self._build.folder.name, self._name)}.safetensors"
+        path = (
+            cache_folder() / INDEXES / fingerprint(self._build.folder.name, self._name) / "index.safetensors"
+        )
         return indexed([self._texts[place] for place in self._places], self._encode, path)
 
     @cached_property

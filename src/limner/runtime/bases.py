@@ -17,6 +17,7 @@ T5_SMALL = "google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 RESNET = "microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19"
 DOWNLOAD_MB = {SIGLIP: 816, SMOLLM: 727, SMOLVLM: 1020, T5_SMALL: 245}
 
+_WHOLE = ".whole"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?")
 
 
@@ -41,11 +42,13 @@ def locate(base: str) -> str | Path:
     return base
 
 
-def is_downloaded(base: str) -> bool:
+def _snapshot(base: str) -> Path:
     name, _, revision = base.partition("@")
-    return (
-        downloads_folder() / f"models--{name.replace('/', '--')}/snapshots/{revision}/model.safetensors"
-    ).exists()
+    return downloads_folder() / f"models--{name.replace('/', '--')}" / "snapshots" / revision
+
+
+def is_downloaded(base: str) -> bool:
+    return (_snapshot(base) / "model.safetensors").exists()
 
 
 def fetch(base: str) -> Path:
@@ -53,6 +56,8 @@ def fetch(base: str) -> Path:
     place = locate(base)
     if isinstance(place, Path):
         return place
+    if (_snapshot(base) / _WHOLE).exists():  # a commit never changes
+        return _snapshot(base)
     from huggingface_hub import snapshot_download
 
     name, _, revision = base.partition("@")
@@ -66,6 +71,9 @@ def fetch(base: str) -> Path:
     try:
         folder = download("*.json", "*.jinja", "*.safetensors", "*.model", "*.spm")
         # Most Marian and NLLB checkpoints have only these, which transformers loads as bare tensors.
-        return folder if any(folder.glob("*.safetensors")) else download("pytorch_model*.bin")
+        folder = folder if any(folder.glob("*.safetensors")) else download("pytorch_model*.bin")
     except Exception as error:  # the hub client passes on its transport's own errors
         raise ModelError(f"cannot download {name} from huggingface.co: {one_line(error)}") from error
+    if folder == _snapshot(base) and os.access(folder, os.W_OK):
+        (folder / _WHOLE).touch()
+    return folder

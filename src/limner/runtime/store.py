@@ -17,9 +17,9 @@ from limner.runtime.bases import DOWNLOAD_MB, cache_folder, downloads_folder, is
 from limner.runtime.files import fingerprint, flush
 
 log = logging.getLogger(__name__)
-EXPORT_FORMATS = {"captioner": 1, "causal": 1, "siglip": 1, "translator": 2}  # raise one when it changes
+EXPORT_FORMATS = {"translate-other": 2}  # by name, or else 1; raise one when its export changes
 EXPLAINED = 3  # the exporting process's exit status once it has printed a message for the user
-DOWNLOADS = "downloads"
+DOWNLOADS, FEATURES, INDEXES = "downloads", "features", "indexes"
 _MANIFEST = "manifest.json"
 
 
@@ -44,7 +44,7 @@ class Build:
         stamps = [
             (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
         ]
-        key = fingerprint(EXPORT_FORMATS[self.exporter], self.exporter, str(base), stamps, self.adapter)
+        key = fingerprint(EXPORT_FORMATS.get(self.name, 1), self.exporter, str(base), stamps, self.adapter)
         return prepared_folder() / f"{self.name}-{key}"
 
     @property
@@ -112,9 +112,11 @@ def _seal(folder: Path) -> None:
 
 
 def stored(name: str) -> list[Path]:
-    """Every version of a prepared model, or for `downloads` the bases. Never a folder that is not ours."""
+    """Every version of a prepared model, or what one of the other caches holds. Never a folder that is not ours."""
     if name == DOWNLOADS:
         return sorted(downloads_folder().glob("models--*"))
+    if name in (FEATURES, INDEXES):
+        return sorted(p for p in (cache_folder() / name).glob("*") if re.fullmatch("[0-9a-f]{16}", p.name))
     return sorted(p for p in prepared_folder().glob("*") if re.fullmatch(rf"{name}-[0-9a-f]{{16}}", p.name))
 
 

@@ -28,10 +28,12 @@ class Team:
             return
         import torch
 
-        if torch.cuda.is_available():
+        if on_gpus := torch.cuda.is_available():
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         # The others wait while the leader prepares a corpus or extracts features.
-        torch.distributed.init_process_group(timeout=timedelta(days=7))
+        torch.distributed.init_process_group(
+            "cpu:gloo,cuda:nccl" if on_gpus else "gloo", timeout=timedelta(days=7)
+        )
         team = Team(torch.distributed.get_rank(), torch.distributed.get_world_size())
         if not team.leads:
             logging.getLogger("limner").setLevel(logging.WARNING)
