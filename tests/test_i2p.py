@@ -299,11 +299,8 @@ def test_saved_outputs_score_as_their_runs_did(data, tmp_path, capsys):
 
 
 def test_the_published_pairs_are_split_by_their_text(data, tmp_path):
-    pairs = [
-        pair for split in ("train", "val", "test") for pair in read_illustrated(data / "multim_poem", split)
-    ]
     (tmp_path / "images").symlink_to(data / "multim_poem/images")
-    records = [{"id": int(pair.id), "image_url": "unused", "poem": pair.text} for pair in pairs]
-    (tmp_path / "multim_poem.json").write_text(json.dumps([*records, {"id": 999, "poem": "lost"}]))
+    records = [{"id": number, "image_url": "unused", "poem": f"poem {number}"} for number in range(1, 200)]
+    (tmp_path / "multim_poem.json").write_text(json.dumps(records))
     splits = [read_illustrated(tmp_path / "multim_poem.json", split) for split in ("train", "val", "test")]
-    assert sorted(pair.id for split in splits for pair in split) == sorted(pair.id for pair in pairs)
+    assert sorted(int(pair.id) for split in splits for pair in split) == list(range(1, 103))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -219,7 +220,9 @@ def test_a_multimodal_recipe_without_pictures_is_refused(lab, tmp_path, folder, 
         train(recipe, lab.data, tmp_path)
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name.endswith("-paper") and "i2p" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name in BUILT_IN if re.match("(cgru|task2|captioner|transformer).*-paper", name)]
+)
 def test_the_papers_settings_train(lab, tmp_path, name):
     settings = (
         "embedding=8",

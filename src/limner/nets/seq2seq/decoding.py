@@ -105,7 +105,7 @@ class Ensemble:
 
 def _limit(source_tokens: int) -> int:
     """A source of just the end token is a captioner's."""
-    return _CAPTION_TOKENS if source_tokens == 1 else 3 * source_tokens // 2 + 10
+    return _CAPTION_TOKENS if source_tokens == 1 else 2 * source_tokens + 20
 
 
 def ranked(hypotheses: Sequence[Hypothesis], length_penalty: float) -> list[Hypothesis]:
