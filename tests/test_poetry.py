@@ -227,3 +227,24 @@ def test_clues_are_as_specific_as_the_picture_allows(tmp_path, picture, objects)
     save_tensors(tmp_path / "clues", tensors, {"objects": rows, "scenes": list("abcdef"), "moods": ["calm"]})
     vector = np.float32([picture.get(word, 0) for word, _, _ in rows])
     assert Vocabulary(tmp_path / "clues").clues(vector) == Clues(objects, None, "calm")
+
+
+def test_a_learnt_couplet_is_decoded_as_it_was_taught():
+    from limner.poetry.rhymes_first import RhymesFirst
+    from limner.training.stages.poem_adapter import encode_poem
+
+    lines = ["The heron stands alone in morning light,", "and lifts her wings to take a quiet flight."]
+    rhymes = " light flight night bright sight white kite height stone"
+    pieces = Pieces(tokenizer := tiny.byte_tokenizer([f" {' '.join(lines)}{rhymes}"] * 9))
+    brief = Request(form="couplet").brief(Clues(("heron",)), 0, ["couplet"])
+    rules = RhymesFirst(VerseRules(pieces, 0, brief, 1), pieces, brief)
+    tokens, labels = encode_poem(tokenizer, brief.prompt, lines, 0, ["light", "flight"])
+    opening = len(rules.opening())
+    assert (tokens[:opening], brief.prompt.split()[0]) == (rules.opening(), "Couplet")
+    for place in range(opening, len(tokens)):
+        so_far, token = tokens[opening:place], tokens[place]
+        assert rules.given(so_far) == (token if labels[place] < 0 else None)
+        assert labels[place] < 0 or rules.allows(so_far, token)
+    assert rules.text(tokens[opening:-1]) == "\n".join(lines)
+    assert not rules.allows(pieces.encode(" light"), *pieces.encode(" stone"))
+    assert Request(form="couplet").brief(Clues(("heron",)), 0).prompt.startswith("Poem")

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,6 +17,7 @@ class Lyric(BaseModel, frozen=True):
     scene: str | None = None
     mood: str | None = None
     about: str | None = None
+    form: Literal["free", "haiku", "couplet", "quatrain"] = "free"
 
     @property
     def lines(self) -> list[str]:

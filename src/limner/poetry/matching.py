@@ -13,9 +13,10 @@ import numpy as np
 from limner.data.poems import read_poems
 from limner.errors import InputError, UsageError
 from limner.photos.reading import Picture, picture_name, read_picture
+from limner.poetry.coupling import Coupling
 from limner.poetry.index import indexed
 from limner.poetry.words import words
-from limner.runtime import catalogue
+from limner.runtime import catalogue, runs
 from limner.runtime.bases import cache_folder
 from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
 from limner.runtime.files import fingerprint
@@ -47,11 +48,12 @@ class Matches:
 class Matcher:
     """`poems` are texts; or JSON Lines or CSV with a `poem` column, or a folder of text files.
 
-    `model` is a run whose clues were made with another SigLIP.
+    `model` is a run with its own embedding, such as one of `matcher`.
     """
 
     def __init__(self, poems: str | PathLike[str] | Sequence[str], model: catalogue.Model = None) -> None:
-        self._build = catalogue.clue_finder(catalogue.poet_files(model))
+        files = catalogue.poet_files(model)
+        self._build, self._coupling = catalogue.clue_finder(files), Coupling(files.get(runs.COUPLING))
         if isinstance(poems, str | PathLike):
             self._name, self._texts = (
                 str(Path(poems).resolve()),
@@ -80,7 +82,7 @@ class Matcher:
         return Matches(self.search(self._eye(photo), top), picture_name(image))
 
     def search(self, picture: Floats, top: int) -> tuple[Match, ...]:
-        scores = self._vectors @ picture
+        scores = self._vectors @ self._coupling("pictures", picture)
         best = np.argpartition(-scores, min(top, len(scores)) - 1)[:top]
         ranked = sorted((-float(scores[row]), self._places[row]) for row in best)
         return tuple(Match(place, self._texts[place], round(-score, 4)) for score, place in ranked)
@@ -96,7 +98,9 @@ class Matcher:
         path = (
             cache_folder() / INDEXES / fingerprint(self._build.folder.name, self._name) / "index.safetensors"
         )
-        return indexed([self._texts[place] for place in self._places], self._encode, path)
+        return self._coupling(
+            "poems", indexed([self._texts[place] for place in self._places], self._encode, path)
+        )
 
     @cached_property
     def _eye(self) -> ImageEncoder:

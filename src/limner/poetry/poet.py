@@ -11,17 +11,18 @@ from typing import Any, TypedDict, Unpack, overload
 from limner.errors import UsageError
 from limner.photos.reading import Picture, picture_name, read_picture
 from limner.poetry.clues import Clues, Vocabulary
+from limner.poetry.coupling import Coupling
 from limner.poetry.from_run import RunPoet
 from limner.poetry.phrases import KnownPhrases
-from limner.poetry.ranking import merit
+from limner.poetry.ranking import merit, signs
 from limner.poetry.request import Brief, Request
 from limner.poetry.writer import Draft, Writer
 from limner.runtime import catalogue, runs
 from limner.runtime.bases import locate
-from limner.runtime.encoders import SIGLIP_READ_AT, ImageEncoder, TextEncoder
+from limner.runtime.encoders import SIGLIP_READ_AT, Critics, ImageEncoder, TextEncoder
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
-from limner.runtime.tensors import Floats
+from limner.runtime.tensors import Floats, read_notes
 from limner.runtime.trained import is_trained_poet, label_of, load_chat
 
 CANDIDATES = 6
@@ -144,7 +145,7 @@ class Poet:
         clues = clues or self._vocabulary.clues(picture)
         poems = []
         for each in range(seed, seed + count):
-            brief = request.brief(clues, each)
+            brief = request.brief(clues, each, self._forms)
             best = self._choose(writer.result().drafts(brief, candidates, each), picture, brief)
             poems.append(Poem(best.text, brief.clues, each, picture_name(image)))
         return poems
@@ -152,13 +153,26 @@ class Poet:
     def _choose(self, drafts: list[Draft], picture: Floats, brief: Brief) -> Draft:
         if len(drafts) == 1:
             return drafts[0]
-        shaped = bool(brief.form or brief.width)
-        return max(
-            drafts,
-            key=lambda each: merit(
-                each.text, each.log_chances, float(self._reader(each.text) @ picture), shaped
-            ),
-        )
+        return max(drafts, key=lambda draft: self._merit(draft, picture, bool(brief.form or brief.width)))
+
+    def _merit(self, draft: Draft, picture: Floats, shaped: bool) -> float:
+        poem, praise = self._reader(draft.text), 0.0
+        if self._critics:
+            coupled = self._coupling("pictures", picture), self._coupling("poems", poem)
+            praise = float(coupled[0] @ coupled[1]) + self._critics(*coupled, signs(draft.text))
+        return merit(draft.text, draft.log_chances, float(poem @ picture), shaped, praise)
+
+    @cached_property
+    def _forms(self) -> list[str]:
+        return [] if self._chat else list(read_notes(self._files[runs.ADAPTER]).get("forms", ()))
+
+    @cached_property
+    def _critics(self) -> Critics | None:
+        return Critics(prepare(build)) if (build := catalogue.poem_critics(self._files)) else None
+
+    @cached_property
+    def _coupling(self) -> Coupling:
+        return Coupling(self._files.get(runs.COUPLING))
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

@@ -5,7 +5,8 @@
     0 She lets the river go by.
 
 Each line opens with the number of lines still to come. The writer is given these numbers, so it
-knows where the end is and shapes the poem towards it.
+knows where the end is and shapes the poem towards it. A rhymed poem has its two rhyme words on a line
+before the first.
 """
 
 from collections.abc import Sequence
@@ -30,7 +31,12 @@ _EXAMPLES = (
 
 
 def poem_prompt(
-    objects: Sequence[str], scene: str | None, mood: str | None, about: str | None, including: Sequence[str]
+    objects: Sequence[str],
+    scene: str | None,
+    mood: str | None,
+    about: str | None,
+    including: Sequence[str],
+    form: str = "free",
 ) -> str:
     parts = [
         ", ".join([f'"{about}"', *objects] if about else objects),
@@ -38,7 +44,7 @@ def poem_prompt(
         mood,
         including and f"with {', '.join(including)}",
     ]
-    return f"Poem about {'; '.join(str(part) for part in parts if part)}:\n"
+    return f"{'Poem' if form == 'free' else form.capitalize()} about {'; '.join(str(part) for part in parts if part)}:\n"
 
 
 def countdown(lines_to_come: int) -> str:

@@ -1,7 +1,7 @@
 """What the user asks of a poem, checked, and joined with the picture's clues into a brief."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from limner.errors import UsageError
@@ -28,6 +28,7 @@ class Brief:
     avoided: re.Pattern[str] | None  # the same in all their forms
     form: Form | None = None
     width: int | None = None  # characters a line
+    learnt: bool = False  # whether the writer knows the form
 
 
 class Request:
@@ -43,7 +44,7 @@ class Request:
     ) -> None:
         if form not in FORMS:
             raise UsageError(f"there is no form {form!r}; the forms are {', '.join(FORMS)}")
-        self._form, self._width = FORMS[form], width
+        self._form_name, self._form, self._width = form, FORMS[form], width
         if self._form:
             if lines not in (None, self._form.lines):
                 raise UsageError(f"a {form} has {self._form.lines} lines, not {lines}")
@@ -69,7 +70,8 @@ class Request:
                 raise UsageError(f"{word!r} is both asked for and to be avoided")
         self._avoided = _avoiding(avoid, self._required) if avoid else None
 
-    def brief(self, clues: Clues, seed: int) -> Brief:
+    def brief(self, clues: Clues, seed: int, known_forms: Collection[str] = ()) -> Brief:
+        """`known_forms` are those that the writer has learnt, and so can be asked for."""
         usable = [each for each in clues.objects if self._may_name(each)]
         objects = tuple(usable or clues.objects)[: 1 if self._about else None]
         if not objects and not self._about and not clues.scene:
@@ -79,10 +81,11 @@ class Request:
         subject = words(usable[0])[-1] if usable and not self._about else None
         narrow = self._width is not None and self._width < 28  # then the same words need more lines
         lines = self._lines or max((4, 5, 4, 5, 6)[seed % 5] + 2 * narrow, len(self._required) + 2)
-        prompt = poem_prompt(used.objects, used.scene, used.mood, self._about, self._including)
-        return Brief(
-            prompt, used, lines, self._required, subject, self._avoid, self._avoided, self._form, self._width
-        )
+        learnt = self._form is not None and self._form_name in known_forms
+        form = self._form_name if learnt else "free"
+        prompt = poem_prompt(used.objects, used.scene, used.mood, self._about, self._including, form)
+        wishes = self._required, subject, self._avoid, self._avoided
+        return Brief(prompt, used, lines, *wishes, self._form, self._width, learnt)
 
     def _may_name(self, clue: str) -> bool:
         avoided = self._avoided and self._avoided.search(clue)

@@ -33,8 +33,11 @@ class Shape:
             return False
         last = words(line)[-1]
         if number in self._form.rhymes.values():
-            return last not in FUNCTION_WORDS and len(self._tokens_rhyming(last)) >= _ENOUGH_RHYMES
+            return self.can_be_answered(last)
         return number not in self._form.rhymes or last in sounds().rhymes(self._answered(text))
+
+    def can_be_answered(self, word: str) -> bool:
+        return word not in FUNCTION_WORDS and len(self.tokens_rhyming(word)) >= _ENOUGH_RHYMES
 
     def may_start_word(self, text: str, longer: str, dangles: bool) -> bool:
         """`longer` has the word's first token. A word that `dangles` needs room for another after it."""
@@ -68,7 +71,7 @@ class Shape:
             return [], 0
         if (self._count(text.rpartition("\n")[2]) or 0) < self._form.syllables[number][0] - 1:
             return [], 0
-        return self._tokens_rhyming(self._answered(text)), 3.5 + max(0, 3 - self._room(text))
+        return self.tokens_rhyming(self._answered(text)), 3.5 + max(0, 3 - self._room(text))
 
     def _room(self, text: str) -> float:
         """Roughly how many more syllables fit."""
@@ -83,7 +86,7 @@ class Shape:
         assert self._form
         return words(text.split("\n")[self._form.rhymes[text.count("\n")]])[-1]
 
-    def _tokens_rhyming(self, word: str) -> list[int]:
+    def tokens_rhyming(self, word: str) -> list[int]:
         """Words of one token, which are the common ones."""
         if word not in self._rhyme_tokens:
             others = (

@@ -37,12 +37,35 @@ _DANGLING = _NEVER_LAST | {
 }
 
 
-class VerseRules(Rules):
+class CountdownRules(Rules):
+    """Just the countdown before each line."""
+
+    def __init__(self, pieces: Pieces, end: int, lines: int) -> None:
+        self._pieces, self._lines, self._newline = pieces, lines, pieces.encode("\n")[0]
+        super().__init__(end, lines * _TOKENS_A_LINE)
+
+    def text(self, tokens: list[int]) -> str:
+        first, *rest = self._pieces.decode(tokens).split("\n")
+        return "\n".join(line.strip() for line in (first, *(line[1:] for line in rest)))
+
+    def given(self, tokens: list[int]) -> int | None:
+        if tokens[-1:] != [self._newline]:
+            return None
+        return self._pieces.encode(countdown(self._to_come(tokens)))[0]
+
+    def allows(self, tokens: list[int], token: int) -> bool:
+        return token != (self.end if self._to_come(tokens) else self._newline)
+
+    def _to_come(self, tokens: list[int]) -> int:
+        return self._lines - 1 - tokens.count(self._newline)
+
+
+class VerseRules(CountdownRules):
     """`insistence` is how hard missing words are pushed; it rises when a round of drafts fails."""
 
     def __init__(self, pieces: Pieces, end: int, brief: Brief, insistence: float) -> None:
-        self._pieces, self._brief, self._insistence = pieces, brief, insistence
-        self._newline = self._pieces.encode("\n")[0]
+        super().__init__(pieces, end, brief.lines)
+        self._brief, self._insistence = brief, insistence
         self._wanted = [(phrase, True) for phrase in brief.required]
         self._wanted += [(brief.subject, False)] if brief.subject else []
         self._spellings = {phrase: self._spell(phrase) for phrase, _ in self._wanted}
@@ -57,21 +80,10 @@ class VerseRules(Rules):
         given = {word for phrase, _ in self._wanted for word in words(phrase)}
         self.shape = Shape(pieces, brief.form, brief.width, given)
         self._stop, self._comma = (self._pieces.encode(mark)[0] for mark in ".,")
-        super().__init__(end, brief.lines * _TOKENS_A_LINE + len(self._given_tokens))
+        self.max_tokens += len(self._given_tokens)
 
     def opening(self) -> list[int]:
         return self._pieces.opening(self._brief.prompt + countdown(self._brief.lines - 1))
-
-    def text(self, tokens: list[int]) -> str:
-        first, *rest = self._pieces.decode(tokens).split("\n")
-        return "\n".join(line.strip() for line in (first, *(line[1:] for line in rest)))
-
-    def given(self, tokens: list[int]) -> int | None:
-        return (
-            self._pieces.encode(countdown(self._to_come(tokens)))[0]
-            if tokens[-1:] == [self._newline]
-            else None
-        )
 
     def adjust(self, tokens: list[int], logits: Floats) -> None:
         for token in set(tokens):
@@ -80,7 +92,7 @@ class VerseRules(Rules):
                 logits[token] -= _REPEAT_PENALTY
         text = self.text(tokens)
         rhymes, urge = self.shape.urge_to_rhyme(text)
-        logits[rhymes] += urge
+        logits[rhymes] += 0 if self._brief.learnt else urge
         endings = (
             [self._newline, self._comma, self._stop] if self._to_come(tokens) else [self._stop, self.end]
         )
@@ -149,9 +161,6 @@ class VerseRules(Rules):
     def _spell(self, phrase: str) -> tuple[list[int], list[int]]:
         """Its tokens inside a sentence, and at the start of one."""
         return self._pieces.encode(f" {phrase}"), self._pieces.encode(f" {phrase[0].upper()}{phrase[1:]}")
-
-    def _to_come(self, tokens: list[int]) -> int:
-        return self._brief.lines - 1 - tokens.count(self._newline)
 
     def _missing(self, text: str) -> list[str]:
         return [phrase for phrase, exactly in self._wanted if not mentions(text, phrase, exactly=exactly)]

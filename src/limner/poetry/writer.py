@@ -10,6 +10,7 @@ from limner.poetry.phrases import KnownPhrases
 from limner.poetry.pieces import Pieces
 from limner.poetry.prompt import instruction
 from limner.poetry.request import Brief
+from limner.poetry.rhymes_first import PLANNED, RhymesFirst
 from limner.poetry.verse import VerseRules
 from limner.runtime.decency import blocked_word
 from limner.runtime.sampling import Decoder, sample
@@ -40,7 +41,9 @@ class Writer:
             form = brief.form.name if brief.form else "unrhymed"
             brief = replace(brief, prompt=self.render(instruction(brief.prompt, brief.lines, form)))
         for attempt, insistence in enumerate(_INSISTENCE):
-            rules = VerseRules(pieces, self.end, brief, insistence)
+            verse = VerseRules(pieces, self.end, brief, insistence)
+            planned = PLANNED if brief.learnt and brief.form and brief.form.rhymes else 0
+            rules = RhymesFirst(verse, pieces, brief) if planned else verse
             rows = max(candidates, 4) if attempt else candidates
             rows *= 3 if brief.form else 2 if brief.width else 1  # most of these come to a dead end
             samples = sample(
@@ -52,7 +55,7 @@ class Writer:
                 min_p=_MIN_P,
                 seed=[seed, attempt],
             )
-            drafts = [Draft(rules.text(each.tokens), each.log_chances) for each in samples]
+            drafts = [Draft(rules.text(each.tokens), each.log_chances[planned:]) for each in samples]
             if fit := [
                 draft for draft in drafts if self._is_fit(draft.text, brief) and rules.shape.holds(draft.text)
             ]:

@@ -21,13 +21,29 @@ def _files(recipes: Iterable[str]) -> dict[str, Path]:
 
 
 def poet_files(run: Model = None) -> dict[str, Path]:
-    """A run may bring its own clues, its own writer, or both."""
+    """A run may bring its own clues, writer, embedding and critics, or some of them."""
     own = runs.products(run) if run else {}
     if run and not (
-        read_notes(own[runs.ADAPTER])["task"] == "poem" if runs.ADAPTER in own else runs.CLUES in own
+        read_notes(own[runs.ADAPTER])["task"] == "poem"
+        if runs.ADAPTER in own
+        else own.keys() & {runs.CLUES, runs.COUPLING}
     ):
         raise UsageError(f"{run} is not a run that writes poems")
-    return _files(["clues", "poet"]) | own
+    files = _files(["clues", "poet"]) | own
+    if (
+        runs.COUPLING in files
+        and read_notes(files[runs.COUPLING])["base"] != read_notes(files[runs.CLUES])["base"]
+    ):
+        raise UsageError(f"{run} has its embedding on another SigLIP than its clues")
+    return files
+
+
+def poem_critics(files: dict[str, Path]) -> Build | None:
+    return (
+        Build("poet", "critics", clue_finder(files).base, files[runs.CRITICS])
+        if runs.CRITICS in files
+        else None
+    )
 
 
 def siglip(vectors: Path) -> Build:

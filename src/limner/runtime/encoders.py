@@ -12,6 +12,7 @@ from limner.runtime.sessions import open_session
 from limner.runtime.tensors import Floats
 
 VISION, TEXT = "vision.onnx", "text.onnx"
+CRITICS_GRAPH = "critics.onnx"
 SIGLIP_READ_AT = 448  # twice what it sees, so that the final resize does the filtering
 
 
@@ -49,3 +50,12 @@ class TextEncoder:
 
     def __call__(self, text: str) -> Floats:
         return np.asarray(self._session.run(None, {"input": self._tokens([text])})[0][0])
+
+
+class Critics:
+    def __init__(self, folder: Path) -> None:
+        self._session = open_session(folder / CRITICS_GRAPH)
+
+    def __call__(self, picture: Floats, poem: Floats, signs: Sequence[int]) -> float:
+        inputs = {"picture": picture[None], "poem": poem[None], "signs": np.array([signs], np.float32)}
+        return float(self._session.run(None, inputs)[0][0])

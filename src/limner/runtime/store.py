@@ -32,7 +32,7 @@ class Build:
     """What goes into one prepared model."""
 
     name: str
-    exporter: Literal["captioner", "causal", "siglip", "translator"]
+    exporter: Literal["captioner", "causal", "critics", "siglip", "translator"]
     base: str
     adapter: Path | None = None
 

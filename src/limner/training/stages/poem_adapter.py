@@ -1,5 +1,6 @@
 """An adapter that teaches a causal language model to write a poem from clues."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from limner.nets.adapters import add_adapter, load_adapter, save_adapter
 from limner.nets.causal import load_causal, next_token_loss
 from limner.nets.hardware import best_device, compute_dtype
 from limner.nets.padding import IGNORED, pad
+from limner.poetry.forms import FORMS
 from limner.poetry.prompt import MAX_LINES, MIN_LINES, countdown, poem_prompt
 from limner.poetry.words import content_words, words
 from limner.runtime.bases import SMOLLM, fetch, locate
@@ -56,10 +58,10 @@ class PoemAdapter(Stage):
         set_seed(self.seed)
         model = load_causal(folder, compute_dtype(best_device()))
         add_adapter(model, self.rank)
-        notes = {"task": "poem", "base": self.base, "rank": self.rank}
+        notes: dict[str, object] = {"task": "poem", "base": self.base, "rank": self.rank}
         if self.start_from:
             earlier = workspace.earlier[self.start_from] / ADAPTER
-            if read_notes(earlier) != notes:
+            if not notes.items() <= read_notes(earlier).items():
                 raise UsageError(
                     f"stage {self.start_from} has another base or rank than the one that continues it"
                 )
@@ -67,7 +69,7 @@ class PoemAdapter(Stage):
         end = model.config.eos_token_id
 
         def encode(lyric: Lyric, rng: np.random.Generator | None = None) -> Example:
-            return encode_poem(tokenizer, _prompt(lyric, rng), lyric.lines, end)
+            return encode_poem(tokenizer, _prompt(lyric, rng), lyric.lines, end, _rhymes(lyric))
 
         def stack(examples: list[Example]) -> Batch:
             return pad([tokens for tokens, _ in examples], end), pad(
@@ -96,7 +98,8 @@ class PoemAdapter(Stage):
             higher_is_better=False,
         )
         fit(task, self.loop, workspace.folder, self.seed)
-        save_adapter(model, workspace.folder / ADAPTER, notes)
+        forms = sorted({lyric.form for lyric in train} - {"free"})
+        save_adapter(model, workspace.folder / ADAPTER, notes | ({"forms": forms} if forms else {}))
 
     def _split(self, lyrics: list[Lyric]) -> tuple[list[Lyric], list[Lyric]]:
         rng = np.random.default_rng(self.seed)
@@ -126,13 +129,35 @@ def _prompt(lyric: Lyric, rng: np.random.Generator | None) -> str:
         )
         wanted = rng.choice(3, p=[0.75, 0.18, 0.07])
         including = [others[i] for i in rng.permutation(len(others))[:wanted]]
-    return poem_prompt(lyric.objects, scene, mood, lyric.about, including)
+    return poem_prompt(lyric.objects, scene, mood, lyric.about, including, lyric.form)
 
 
-def encode_poem(tokenizer: Tokenizer, prompt: str, lines: list[str], end: int) -> Example:
+def _rhymes(lyric: Lyric) -> list[str]:
+    form = FORMS[lyric.form]
+    if form and len(lyric.lines) != form.lines:
+        raise InputError(f"a {lyric.form} has {form.lines} lines, but this one has not: {lyric.lines[0]}")
+    pairs = form.rhymes.items() if form else ()
+    return [
+        word for answer, call in pairs for line in (call, answer) for word in words(lyric.lines[line])[-1:]
+    ]
+
+
+def encode_poem(
+    tokenizer: Tokenizer, prompt: str, lines: list[str], end: int, rhymes: Sequence[str] = ()
+) -> Example:
     """The prompt and the countdown are given, so only the verse has labels."""
     tokens: list[int] = []
     labels: list[int] = []
+    if rhymes:
+        given, planned, gap = (
+            tokenizer.encode(text, add_special_tokens=False).ids
+            for text in (prompt, f" {' '.join(rhymes)}", "\n")
+        )
+        tokens, labels, prompt = (
+            given + planned + gap,
+            [IGNORED] * len(given) + planned + [IGNORED] * len(gap),
+            "",
+        )
     for number, line in enumerate(lines, 1):
         to_come = len(lines) - number
         given = tokenizer.encode(
