@@ -19,6 +19,7 @@ from limner.runtime.files import write_lines
 from limner.runtime.trained import load_translator
 from limner.training.stages.parallel_text import Prepared
 
+THOT_SHARE = 0.05  # of the training pairs
 CORPORA = {
     "phrase-tenth": ["share=0.1"],
     "phrase": [],
@@ -55,21 +56,23 @@ def decoding(data: Path, out: Path) -> dict:
         bleu = METRICS["bleu"](Texts(outputs, test.references, "de")).value
         return {"sentences_per_second": round(speed, 1), "bleu": round(bleu, 2)}
 
+    small = ["--out", folder / "phrase-small", f"--set=share={THOT_SHARE}"]
+    subprocess.run([*LIMNER, "train", "phrase", "--data", data, *small], check=True)
     scores = {}
-    for name in ("phrase", "phrase-tenth"):
+    for name in ("phrase", "phrase-small"):
         system = load_translator([folder / name])
         system.write([["A dog runs."]])
         started = time.perf_counter()
         outputs = [found[0].text for found in system.write(test.sources)]
         scores[name] = scored(len(outputs) / (time.perf_counter() - started), outputs)
-    corpus = Prepared.load(runs.stages(folder / "phrase-tenth")["words"])
+    corpus = Prepared.load(runs.stages(folder / "phrase-small")["words"])
     training = train_thot(folder / "thot", corpus, test.sources)
     found = _run_thot(folder / "thot", "decode")
-    scores["thot-tenth"] = (
+    scores["thot-small"] = (
         scored(found["speed"], list(map(corpus.segmenter.join, found["outputs"]))) | training
     )
     return scores | {
-        "times_the_peer": round(scores["phrase-tenth"]["sentences_per_second"] / found["speed"], 2)
+        "times_the_peer": round(scores["phrase-small"]["sentences_per_second"] / found["speed"], 2)
     }
 
 

@@ -201,3 +201,13 @@ def test_of_several_sources_the_likeliest_without_an_unknown_word_wins():
 def test_the_decoder_reads_what_it_should_have_written():
     previous, wanted = shift([[4, END], [5, 6, END]], CPU)
     assert (previous.tolist(), wanted.tolist()) == ([[START, 4, 0], [START, 5, 6]], [4, END, 5, 6, END])
+
+
+def test_a_margin_gives_up_only_prefixes_that_fell_behind():
+    ensemble, first = Ensemble([network("cgru")]), Lines(SOURCES[:1])
+    targets = [[*words, END] for words in itertools.product(range(4, 9), repeat=3)]
+    exact, pruned = (ensemble.score_prefixes([first], Prefixes(targets), each) for each in (np.inf, 1.0))
+    kept = np.isfinite(pruned)
+    assert 0 < kept.sum() < len(targets)
+    assert pruned[kept] == pytest.approx(exact[kept], abs=1e-4)
+    assert exact[kept].mean() > exact[~kept].mean()

@@ -338,7 +338,7 @@ def test_tuning_on_meteor(lab):
 
 def test_reranking_reorders_only_the_decoders_own_list(lab, evaluate):
     models = ("nmt", "source-cslm", "image-cslm", "rnnlm")
-    settings = *PHRASE, *SMALL, "size=20", *(each for name in models for each in quick(name, 8))
+    settings = *PHRASE, *SMALL, "size=20", "margin=999", *(each for name in models for each in quick(name, 8))
     settings += (f"image-cslm.pictures.{lab.backbone}",)
     base = lab.train("phrase", "phrase", *PHRASE)
     four = lab.train("four", "phrase-rerank", *settings, reuse=[base, lab["cgru"]])

@@ -15,8 +15,8 @@ from limner.runtime.files import read_json
 def with_scores(
     scorers: Scorers, source: str, segmenter: Segmenter, nbest: Nbest, seen: Sights | None
 ) -> Nbest:
-    scores = scorers(source, list(map(segmenter.words, nbest.tokens)), seen)
-    return Nbest(nbest.tokens, np.hstack([nbest.features, scores]))
+    kept, scores = scorers(source, list(map(segmenter.words, nbest.tokens)), seen)
+    return Nbest([nbest.tokens[place] for place in kept], np.hstack([nbest.features[kept], scores]))
 
 
 class Reranker:
@@ -25,9 +25,8 @@ class Reranker:
         self.size: int = tuned["size"]
         self.names: list[str] = list(tuned["features"])
         self.weights: Reals = np.concatenate(list(tuned["weights"].values()))
-        self.scorers = Scorers(
-            stages / tuned["corpus"], [stages / each for each in tuned["features"].values()], trust_code
-        )
+        folders = [stages / each for each in tuned["features"].values()]
+        self.scorers = Scorers(stages / tuned["corpus"], folders, tuned["margin"], trust_code)
 
     def rerank(self, source: str, segmenter: Segmenter, nbest: Nbest, seen: Sights | None) -> Nbest:
         scored = with_scores(self.scorers, source, segmenter, nbest, seen)

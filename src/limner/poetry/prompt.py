@@ -44,7 +44,8 @@ def poem_prompt(
         mood,
         including and f"with {', '.join(including)}",
     ]
-    return f"{'Poem' if form == 'free' else form.capitalize()} about {'; '.join(str(part) for part in parts if part)}:\n"
+    kind = "Poem" if form == "free" else form.capitalize()
+    return f"{kind} about {'; '.join(str(part) for part in parts if part)}:\n"
 
 
 def countdown(lines_to_come: int) -> str:

@@ -23,16 +23,23 @@ class Prefixes:
             self._ends.append((len(sequence) - 1, node))
         self._levels = [np.array(list(level)).T for level in levels]  # parents and tokens
 
-    def score(self, model: Stepper, state: Any, start: int) -> NDArray[np.float64]:
-        """Each sequence's log chance. The state holds one sentence."""
-        totals: list[NDArray[np.float64]] = []
+    def score(self, model: Stepper, state: Any, start: int, margin: float = np.inf) -> NDArray[np.float64]:
+        """Each sequence's log chance. The state holds one sentence.
+
+        A prefix that falls `margin` behind the best of its length is given up: its sequences get -inf.
+        """
+        totals = [np.full(level.shape[1], -np.inf) for level in self._levels]
         read, above = np.array([start]), np.zeros(1)
-        rows = np.zeros(1, int)  # for each node of the level above, its row in the state
-        for depth, (parents, tokens) in enumerate(self._levels, 1):
+        rows = np.zeros(1, int)  # for each node of the level above, its row in the state, or -1
+        for depth, (parents, tokens) in enumerate(self._levels):
             log_chances, state = model.step(state, read[None])
-            totals.append(above := above[parents] + log_chances[0, rows[parents], tokens])
-            if depth < len(self._levels):
-                going = np.unique(self._levels[depth][0])
-                state = model.select(state, np.zeros(1, int), rows[parents[going]][None])
-                read, rows = tokens[going], np.searchsorted(going, np.arange(len(tokens)))
+            live = np.flatnonzero(rows[parents] >= 0)
+            totals[depth][live] = above[parents[live]] + log_chances[0, rows[parents[live]], tokens[live]]
+            above = totals[depth]
+            continued = np.unique(self._levels[depth + 1][0]) if depth + 1 < len(totals) else live[:0]
+            if not len(going := continued[above[continued] > above.max() - margin]):
+                break
+            state = model.select(state, np.zeros(1, int), rows[parents[going]][None])
+            read, rows = tokens[going], np.full(len(tokens), -1)
+            rows[going] = np.arange(len(going))
         return np.array([totals[depth][node] for depth, node in self._ends])

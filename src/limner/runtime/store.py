@@ -112,7 +112,7 @@ def _seal(folder: Path) -> None:
 
 
 def stored(name: str) -> list[Path]:
-    """Every version of a prepared model, or what one of the other caches holds. Never a folder that is not ours."""
+    """Every version of a prepared model, or what another cache holds. Never a folder that is not ours."""
     if name == DOWNLOADS:
         return sorted(downloads_folder().glob("models--*"))
     if name in (FEATURES, INDEXES):

@@ -16,7 +16,7 @@ def disordered(poems: Sequence[str], rng: np.random.Generator) -> list[str]:
 
 
 def faulty(poem: str, other: str, rng: np.random.Generator) -> str:
-    """With a thing likened to itself, one word over and over, or a stranger's noun as a simile in line two."""
+    """With a thing likened to itself, a word over and over, or another poem's noun as line two's simile."""
     lines, own = poem.splitlines(), content_words(poem) or ["it"]
     fault, line = rng.integers(3), int(rng.integers(len(lines)))
     if fault == 0:

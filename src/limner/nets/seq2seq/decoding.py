@@ -57,10 +57,12 @@ class Ensemble:
         pairs = zip(self.networks, inputs, strict=True)
         return [network.start(lines.batch(batch, self._device)) for network, lines in pairs]
 
-    def score_prefixes(self, inputs: Sequence[Lines], prefixes: Prefixes) -> NDArray[np.float64]:
+    def score_prefixes(
+        self, inputs: Sequence[Lines], prefixes: Prefixes, margin: float = math.inf
+    ) -> NDArray[np.float64]:
         """The log chances of many targets for the first line."""
         with self._running():
-            return prefixes.score(self, self._start(inputs, [0]), START)
+            return prefixes.score(self, self._start(inputs, [0]), START, margin)
 
     def search(self, inputs: Sequence[Lines], width: int) -> list[list[Hypothesis]]:
         lengths = [len(tokens) for tokens in inputs[0].tokens]

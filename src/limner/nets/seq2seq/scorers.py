@@ -1,5 +1,6 @@
 """Trained networks as features of a translation: each gives its log chance, given what it conditions on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -62,7 +63,8 @@ class Scorer:
 class Scorers:
     """They share one vocabulary, and so one trie of prefixes."""
 
-    def __init__(self, corpus: Path, folders: Sequence[Path], trust_code: bool) -> None:
+    def __init__(self, corpus: Path, folders: Sequence[Path], margin: float, trust_code: bool) -> None:
+        self._margin = margin
         self._segmenter = Segmenter.load(corpus / runs.SEGMENTER)
         self._scorers = [Scorer.load(folder, self._segmenter, trust_code) for folder in folders]
         self._eyes = {each.pictures: Eye(each.pictures) for each in self._scorers if each.pictures}
@@ -80,21 +82,25 @@ class Scorers:
 
     def __call__(
         self, source: str, translations: Sequence[Sequence[str]], seen: Sights | None
-    ) -> NDArray[np.float64]:
-        """[translations, scorers], for translations given as Moses' words."""
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The places of the translations worth scoring, and their scores [those, scorers].
+
+        They come as Moses' words. A translation model reads them first, and gives up the hopeless ones.
+        """
         spell = cache(lambda word: self._segmenter.encode_target([word])[:-1])
-        prefixes = Prefixes(
-            [*(token for word in words for token in spell(word)), END] for words in translations
-        )
+        targets = [[*(token for word in words for token in spell(word)), END] for words in translations]
         words, banks = (
             self._segmenter.source_words(source),
             seen.banks if seen else [None] * len(self._scorers),
         )
-        pairs = zip(self._scorers, banks, strict=True)
-        return np.stack(
-            [
-                Ensemble([each.network]).score_prefixes([each.lines(words, bank)], prefixes)
-                for each, bank in pairs
-            ],
-            1,
-        )
+        kept, prefixes = np.arange(len(targets)), Prefixes(targets)
+        scores = np.empty((len(targets), len(self._scorers)))
+        for column, scorer in sorted(enumerate(self._scorers), key=lambda each: not each[1].system):
+            lines, margin = scorer.lines(words, banks[column]), self._margin if scorer.system else math.inf
+            scores[kept, column] = found = Ensemble([scorer.network]).score_prefixes(
+                [lines], prefixes, margin
+            )
+            if np.isinf(found).any():
+                kept = kept[np.isfinite(found)]
+                prefixes = Prefixes(targets[place] for place in kept)
+        return kept, scores[kept]

@@ -95,7 +95,7 @@ class CriticTraining(Judged):
             [each.text for each in drafts],
             spoilt,
         )
-        if min(map(len, (*classes, pictures))) < 2:
+        if min(len(pictures), *map(len, classes)) < 2:
             raise InputError(
                 "the critics need two or more of each: lyrics, paragraphs, pictures and whole drafts"
             )
@@ -131,7 +131,7 @@ class CriticTraining(Judged):
             pairing, style = losses(None).tolist()
             return {"pairing": pairing, "style": style, "loss": pairing + style}
 
-        updates = [Update("critics", lambda draw: losses(draw).sum(), self.optimiser)]
+        updates = [Update[np.random.Generator]("critics", lambda draw: losses(draw).sum(), self.optimiser)]
         task = Task(
             {"critics": critics}, updates, [1] * len(paired[0]), lambda _, draw: draw, validate, "loss", False
         )

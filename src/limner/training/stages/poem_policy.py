@@ -49,7 +49,7 @@ class PoemPolicy(Judged):
 
         def objective(drafts: list[Attempt]) -> Tensor:
             if not drafts:  # none came to its end
-                return 0 * next(each for each in drafter.model.parameters() if each.requires_grad).sum()
+                return torch.zeros((), requires_grad=True)
             (rewards, at_start), lengths = judge(drafts), [sum(each.chosen) for each in drafts]
             prompts = [each.picture for each in drafts]
             return policy_loss(

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from tqdm import tqdm
 
 from limner.nets.seq2seq.scorers import Scorers
@@ -24,6 +24,7 @@ class ScoredLists(Stage):
     tuning: str = "tuning"
     features: list[str] = Field(min_length=1)  # stages that trained a network
     size: PositiveInt = 1000
+    margin: PositiveFloat = 10  # nats behind the best prefix, at which the translation model gives one up
 
     def needs(self) -> list[str]:
         return [self.corpus, self.tuning, *self.features]
@@ -34,7 +35,8 @@ class ScoredLists(Stage):
             Prepared.load(earlier[self.corpus]),
             PhraseSystem([{WEIGHTS: earlier[self.tuning] / WEIGHTS}], True),
         )
-        scorers = Scorers(earlier[self.corpus], [earlier[name] for name in self.features], trust_code=True)
+        folders = [earlier[name] for name in self.features]
+        scorers = Scorers(earlier[self.corpus], folders, self.margin, trust_code=True)
         seen = scorers.see_split(workspace.data, corpus.validation_name, corpus.validation.pictures)
         sources = [texts[0] for texts in corpus.validation.sources]
         weights = np.concatenate([system.weights, np.zeros(len(self.features))])
@@ -52,5 +54,8 @@ class ScoredLists(Stage):
             "corpus": earlier[self.corpus].name,
             "features": {name: earlier[name].name for name in self.features},
         }
-        write_text(workspace.folder / PARTS, json.dumps({**parts, "size": self.size}, indent=2) + "\n")
+        write_text(
+            workspace.folder / PARTS,
+            json.dumps({**parts, "size": self.size, "margin": self.margin}, indent=2) + "\n",
+        )
         shutil.rmtree(chunks)

@@ -65,7 +65,7 @@ class SiglipCoupling(Stage):
             workspace.folder,
             self.seed,
         )
-        parts = {"mean": means, "change": changes}
+        parts = {"mean": means, "change": dict(changes.items())}
         tensors = {
             f"{side}.{name}": own[side].detach().cpu().numpy()
             for name, own in parts.items()
