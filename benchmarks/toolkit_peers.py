@@ -101,7 +101,7 @@ def joeynmt(folder: Path, job: str, batch: int, _: str) -> dict:
 
     stack = {"type": "transformer", "num_layers": 4, "num_heads": 4, "hidden_size": 128, "ff_size": 256}
     stack |= {
-        "dropout": 0.25,
+        "dropout": 0.3,
         "layer_norm": "pre",
         "embeddings": {"embedding_dim": 128, "scale": True, "dropout": 0},
     }
@@ -177,7 +177,7 @@ def eole(folder: Path, job: str, batch: int, number_type: str) -> dict:
             "label_smoothing": 0.1,
             "normalization": "tokens",
         }
-        training |= {"dropout": [0.25], "attention_dropout": [0.0], "compute_dtype": number_type}
+        training |= {"dropout": [0.3], "attention_dropout": [0.0], "compute_dtype": number_type}
         data = {"corpus": {"path_src": str(folder / "train.en"), "path_tgt": str(folder / "train.de")}}
         vocabularies = {"src_vocab": str(folder / "counts.en"), "tgt_vocab": str(folder / "counts.de")}
         speeds = Speeds("", r"/\s*(\d+) tok/s")

@@ -1,7 +1,7 @@
 """Transformer-Tiny's training and decoding speed, beside Joey NMT and eole, each at its best setting.
 
 JOEYNMT_PYTHON and EOLE_PYTHON name the interpreters of their environments, and LIMNER_RUNS the folder
-that holds a finished run of transformer-tiny.
+that holds `tiny-norm-first`: a run of transformer-tiny with `norm_first`, the only order that eole has.
 """
 
 import dataclasses
@@ -41,7 +41,7 @@ SETTINGS = {
 
 
 def measure(data: Path, out: Path) -> dict:
-    run = Path(os.environ["LIMNER_RUNS"]) / "transformer-tiny"
+    run = Path(os.environ["LIMNER_RUNS"]) / "tiny-norm-first"
     stages = runs.stages(run)
     corpus, test = Prepared.load(stages["corpus"]), Layout.find(data).read("test_2016", "en", "de")
 
@@ -97,7 +97,9 @@ def _write_files(folder: Path, corpus: Prepared, test, model: Path) -> None:
 
 def _training_speed(data: Path, corpus: Path, folder: Path) -> float:
     """Target tokens a second in the real loop, after the same warm-up as the peers have."""
-    stage = load_recipe("transformer-tiny", [f"model.loop.steps={STEPS + 1}"])["model"]
+    stage = load_recipe(
+        "transformer-tiny", ["norm_first=true", f"model.loop={{steps={STEPS + 1}, batch_tokens=4096}}"]
+    )["model"]
     task, _ = stage.task(Workspace(data, folder, {"corpus": corpus}))
     steps = []
 

@@ -19,6 +19,7 @@ from limner.poetry.writer import Writer
 from limner.runtime.catalogue import poet_files
 from limner.runtime.decency import blocked_word
 from limner.runtime.tensors import save_tensors
+from limner.training.recipe import load_recipe
 
 WORDS = [*tiny.NOUNS, *tiny.VERBS, "shit", "lamps", "rivers", "old", "slow", "blue", "far"]
 TOKENIZER = tiny.byte_tokenizer([f" {word} {word.title()}" for word in WORDS] * 9)
@@ -123,7 +124,8 @@ def test_eight_words_count_as_copied_and_seven_do_not(known):
 
 def test_the_shipped_hashes_cover_the_shipped_poems():
     known = KnownPhrases(poet_files()["phrases.safetensors"])
-    poems = [lyric.poem for lyric in read_lyrics(CORPUS.glob("lyrics_*.jsonl"))]
+    names = load_recipe("poet")["phrases"].poems
+    poems = [lyric.poem for lyric in read_lyrics(CORPUS / name.removeprefix("limner:") for name in names)]
     assert len(poems) > 5000
     assert all(known.found_in(poem) for poem in poems if len(poem.split()) >= 8)
 

@@ -60,7 +60,7 @@ def run_job(arguments: Namespace, work: Work, layout: Layout, also_write: list[s
     return output.status
 
 
-def _keeper(arguments: Namespace, work: Work, write: list[str]) -> "Keeper | None":
+def _keeper(arguments: Namespace, work: Work, write: list[str]) -> Keeper | None:
     options = {name: getattr(arguments, name) for name in ("refresh", "overwrite", "dry_run")}
     if not (write or arguments.output):
         for name in filter(options.get, options):
@@ -71,7 +71,7 @@ def _keeper(arguments: Namespace, work: Work, write: list[str]) -> "Keeper | Non
     return Keeper(work, write, arguments.output, **options)
 
 
-def _summary(counts: Counter[str], skipped: Counter[str], keeper: "Keeper | None") -> str:
+def _summary(counts: Counter[str], skipped: Counter[str], keeper: Keeper | None) -> str:
     parts = [f"photos: {counts['photos']}"]
     if keeper:
         verb = "to write" if keeper.dry_run else "written"

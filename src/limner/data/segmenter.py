@@ -40,7 +40,7 @@ class Segmenter:
             path.with_name(PIECES).write_bytes(self.pieces.serialized_model_proto())
 
     @classmethod
-    def load(cls, path: Path) -> "Segmenter":
+    def load(cls, path: Path) -> Segmenter:
         from sentencepiece import SentencePieceProcessor
 
         stored, pieces = read_json(path), path.with_name(PIECES)

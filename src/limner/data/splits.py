@@ -18,7 +18,7 @@ class Split:
     references: list[tuple[str, ...]]
     pictures: list[str]  # "" where there is none
 
-    def only(self, items: Sequence[int]) -> "Split":
+    def only(self, items: Sequence[int]) -> Split:
         return Split(*([column[item] for item in items] for column in vars(self).values()))
 
 
@@ -29,7 +29,7 @@ class Layout:
     root: Path
 
     @classmethod
-    def find(cls, data: Path, task: int = 1) -> "Layout":
+    def find(cls, data: Path, task: int = 1) -> Layout:
         """`data` holds the files themselves, or is Multi30k's folder, its `data`, or the folder above."""
         for tasks in (data / "data", data / "multi30k" / "data", data.absolute()):
             if any(tasks.glob("task[12]/raw")):

@@ -68,7 +68,7 @@ class Words:
         self._ids = {token: number for number, token in enumerate(tokens)}
 
     @classmethod
-    def commonest(cls, poems: Iterable[Verse], size: int) -> "Words":
+    def commonest(cls, poems: Iterable[Verse], size: int) -> Words:
         counts = Counter(word for verse in poems for word in flat(verse))
         return cls([*SPECIAL, "\n", *(word for word, _ in counts.most_common(size))])
 

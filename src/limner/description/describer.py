@@ -41,7 +41,7 @@ class Description:
     image: str | None = None
 
 
-def captions(decoder: Decoder, tokenizer: "Tokenizer", pictures: Sequence[Floats]) -> list[str | None]:
+def captions(decoder: Decoder, tokenizer: Tokenizer, pictures: Sequence[Floats]) -> list[str | None]:
     """`pictures` are encoded, each [image tokens, width]. None where no sentence comes to an end."""
     before, after = (decoder.embed(tokenizer.encode(text).ids) for text in (BEFORE, AFTER))
     texts: list[str | None] = [None] * len(pictures)
@@ -133,7 +133,7 @@ class Describer:
                 results.append(error)
         return results
 
-    def translator(self, lang: str) -> "Translator":
+    def translator(self, lang: str) -> Translator:
         from limner.translation.translator import Translator  # English alone does not need CTranslate2
 
         if lang not in self._translators:

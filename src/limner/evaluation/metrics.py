@@ -45,11 +45,11 @@ class Texts:
     def written(self) -> list[list[str]]:
         return [list(filter(None, own)) or [""] for own in self.references]
 
-    def changed(self, change: Callable[[str], str]) -> "Texts":
+    def changed(self, change: Callable[[str], str]) -> Texts:
         references = [list(map(change, own)) for own in self.references]
         return Texts(list(map(change, self.outputs)), references, self.lang, self.paraphrases)
 
-    def tokenised(self) -> "Texts":
+    def tokenised(self) -> Texts:
         return self.changed(lambda text: " ".join(moses.tokenise(text, self.lang)))
 
 

@@ -30,7 +30,7 @@ class Report:
 
 class Job:
     def __init__(
-        self, work: Work, paths: Sequence[str], keeper: "Keeper | None", cluster: str | None = None
+        self, work: Work, paths: Sequence[str], keeper: Keeper | None, cluster: str | None = None
     ) -> None:
         self._work, self._paths, self._keeper, self._cluster = work, paths, keeper, cluster
         self._reads_raw = importlib.util.find_spec("rawpy") is not None

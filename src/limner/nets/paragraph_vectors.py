@@ -52,5 +52,5 @@ class ParagraphVectors(nn.Module):
         save_weights(self, path, {"words": list(self.ids), "width": self.predict.in_features})
 
     @classmethod
-    def load(cls, path: Path) -> "ParagraphVectors":
+    def load(cls, path: Path) -> ParagraphVectors:
         return load_weights(cls(**read_notes(path)), path)

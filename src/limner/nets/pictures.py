@@ -41,11 +41,11 @@ class Bank:
         features = features.to(torch.get_autocast_dtype(device.type) if autocast else torch.float32)
         return layer_norm(features, features.shape[-1:]).to(features.dtype)
 
-    def of(self, lines: Sequence[int | None]) -> "Bank":
+    def of(self, lines: Sequence[int | None]) -> Bank:
         """The pictures of these lines, in their order. None is a line without."""
         return replace(self, rows=[NO_PICTURE if line is None else self.rows[line] for line in lines])
 
-    def coarser(self, grid: int | None) -> "Bank":
+    def coarser(self, grid: int | None) -> Bank:
         side = round(self.regions.shape[1] ** 0.5)
         if grid is None or grid >= side or not len(self.regions):
             return self
@@ -71,7 +71,7 @@ class Pictures(Settings):
     at_most: PositiveInt | None = None  # training pictures
 
     @model_validator(mode="after")
-    def _features_have_ids(self) -> "Pictures":
+    def _features_have_ids(self) -> Pictures:
         if (self.features is None) != (self.ids is None):
             raise ValueError("features and ids go together")
         return self
@@ -129,7 +129,7 @@ class Eye:
         self._settings = settings
 
     @cached_property
-    def _backbone(self) -> "Backbone":
+    def _backbone(self) -> Backbone:
         from limner.nets.backbones import Backbone  # transformers takes seconds to import
 
         if self._settings.features:
@@ -156,5 +156,5 @@ class Sights:
         rows = zip(*(bank.rows for bank in self.banks if bank), strict=True)
         return [max(each) != NO_PICTURE for each in rows]
 
-    def of(self, items: Sequence[int | None]) -> "Sights":
+    def of(self, items: Sequence[int | None]) -> Sights:
         return Sights([bank and bank.of(items) for bank in self.banks])

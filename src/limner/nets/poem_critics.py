@@ -42,5 +42,5 @@ class PoemCritics(nn.Module):
         )
 
     @classmethod
-    def load(cls, path: Path) -> "PoemCritics":
+    def load(cls, path: Path) -> PoemCritics:
         return load_weights(cls(**read_notes(path)["sizes"]), path)

@@ -19,7 +19,7 @@ def raw_preview(file: BinaryIO) -> Image.Image:
             raise ValueError("not a RAW file, or a damaged one") from error
         try:
             preview = raw.extract_thumb()
-        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+        except rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError:
             return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
         is_jpeg = preview.format == rawpy.ThumbFormat.JPEG
         image = (

@@ -40,7 +40,7 @@ class Corpus:
     starts: Ints
 
     @classmethod
-    def of(cls, sentences: Iterable[Sequence[str]], first: Sequence[str] = ()) -> "Corpus":
+    def of(cls, sentences: Iterable[Sequence[str]], first: Sequence[str] = ()) -> Corpus:
         ids = {word: place for place, word in enumerate(first)}
         words, starts = number(sentences, ids)
         return cls(list(ids), words, starts)

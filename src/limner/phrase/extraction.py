@@ -18,7 +18,7 @@ class Aligned:
     links: Ints  # [links, 2]: places in the two corpora, sentence by sentence
 
     @classmethod
-    def of(cls, source: Corpus, target: Corpus, lines: Sequence[str]) -> "Aligned":
+    def of(cls, source: Corpus, target: Corpus, lines: Sequence[str]) -> Aligned:
         if len(lines) != len(source.starts) - 1:
             raise InputError(f"{len(lines)} lines of links for {len(source.starts) - 1} sentence pairs")
         links = np.array(" ".join(lines).replace("-", " ").split(), np.int64).reshape(-1, 2)

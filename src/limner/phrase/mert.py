@@ -22,7 +22,7 @@ class Lists:
     objective: Objective
 
     @classmethod
-    def of(cls, features: Sequence[Reals], statistics: Sequence[Reals], objective: Objective) -> "Lists":
+    def of(cls, features: Sequence[Reals], statistics: Sequence[Reals], objective: Objective) -> Lists:
         starts = np.cumsum([0, *map(len, features)])
         return cls(np.concatenate(features).T.copy(), np.concatenate(statistics), starts, objective)
 

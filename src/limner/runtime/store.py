@@ -57,7 +57,7 @@ class Build:
         try:
             sizes = json.loads((self.folder / _MANIFEST).read_text(encoding="utf-8"))
             return all((self.folder / name).stat().st_size == size for name, size in sizes.items())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
 

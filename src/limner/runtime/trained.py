@@ -40,7 +40,7 @@ class Seen(Protocol):
     @property
     def pictured(self) -> list[bool]: ...
 
-    def of(self, items: Sequence[int | None]) -> "Seen":
+    def of(self, items: Sequence[int | None]) -> Seen:
         """The pictures of these items, in their order. None shows no picture."""
 
 

@@ -22,7 +22,7 @@ class Team:
 
     @staticmethod
     @contextmanager
-    def assemble() -> Iterator["Team"]:
+    def assemble() -> Iterator[Team]:
         if int(os.environ.get("WORLD_SIZE", "1")) == 1:
             yield Team()
             return
@@ -65,7 +65,7 @@ class Team:
         share = sum(lengths[index] for index in own) / sum(lengths[index] for index in batch)
         return own or batch[:1], share
 
-    def combine(self, loss: "Tensor", parameters: Sequence["Tensor"], share: float) -> float:
+    def combine(self, loss: Tensor, parameters: Sequence[Tensor], share: float) -> float:
         """Give every process the whole batch's gradients, and return its loss."""
         if self.size == 1:
             return loss.item()

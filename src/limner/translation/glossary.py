@@ -29,7 +29,7 @@ class Glossary:
         self._kept: set[Key] = set()
         self._sizes = _sizes(self._entries)
 
-    def keeping(self, terms: Sequence[str]) -> "Glossary":
+    def keeping(self, terms: Sequence[str]) -> Glossary:
         glossary = copy.copy(self)
         glossary._kept = {_key(term.lower()) for term in terms}
         glossary._sizes = sorted({*self._sizes, *_sizes(glossary._kept)}, reverse=True)

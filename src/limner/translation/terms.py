@@ -17,7 +17,7 @@ class Term:
     plural: str = ""
     synonyms: tuple[str, ...] = ()
 
-    def in_plural(self, language: str) -> "Term":
+    def in_plural(self, language: str) -> Term:
         """Where the plural form is not known, the translator is left to make it."""
         article = "pl" if language == "de" else "fpl" if self.article in ("la", "fpl") else "mpl"
         return replace(self, text=self.plural or self.text, plural=self.plural and self.text, article=article)

@@ -43,7 +43,7 @@ class Passage:
     text: str
     wishes: tuple[Wish, ...] = ()
 
-    def part(self, start: int, end: int) -> "Passage":
+    def part(self, start: int, end: int) -> Passage:
         inside = (wish for wish in self.wishes if start <= wish.start and wish.end <= end)
         moved = (replace(wish, start=wish.start - start, end=wish.end - start) for wish in inside)
         return Passage(self.text[start:end], tuple(moved))
@@ -51,7 +51,7 @@ class Passage:
     def hinted(self, wishes: Collection[Wish]) -> str:
         return rewrite(self.text, ((wish.start, wish.end, hint(wish.term)) for wish in wishes))
 
-    def masked(self, marks: dict[tuple[int, int], str]) -> "Passage":
+    def masked(self, marks: dict[tuple[int, int], str]) -> Passage:
         """With one character for each of these spans, and without the wishes that touch them."""
 
         def moved(place: int) -> int:

@@ -109,7 +109,7 @@ def _bearer(headers: Headers) -> str:
 def _api_key(body: bytes) -> str:
     try:
         return str(json.loads(body)["api_key"])
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         text = body.decode(errors="replace")
         part = re.search(r'name="api_key"\r\n\r\n(.*)\r\n', text)
         return part[1] if part else parse_qs(text).get("api_key", [""])[0]

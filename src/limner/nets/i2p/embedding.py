@@ -35,7 +35,7 @@ class Embedding(nn.Module):
         save_weights(self, folder / EMBEDDING, self.sizes)
 
     @classmethod
-    def load(cls, folder: Path) -> "Embedding":
+    def load(cls, folder: Path) -> Embedding:
         return load_weights(cls(**read_notes(folder / EMBEDDING)), folder / EMBEDDING)
 
 

@@ -103,6 +103,6 @@ class Generator(nn.Module):
         save_weights(self, folder / GENERATOR, notes)
 
     @classmethod
-    def load(cls, folder: Path) -> "Generator":
+    def load(cls, folder: Path) -> Generator:
         notes = read_notes(folder / GENERATOR)
         return load_weights(cls(Shape(**notes.pop("shape")), **notes), folder / GENERATOR)

@@ -68,5 +68,5 @@ class SymbolNetworks(nn.Module):
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "SymbolNetworks":
+    def load(cls, folder: Path) -> SymbolNetworks:
         return load_weights(cls(**read_notes(folder / NETWORKS)), folder / NETWORKS)

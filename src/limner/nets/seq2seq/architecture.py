@@ -29,7 +29,7 @@ class Architecture(Settings):
     norm_first: bool = False
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> "Architecture":
+    def _heads_divide_width(self) -> Architecture:
         if self.network == "transformer" and (self.embedding % self.heads or self.embedding % 2):
             raise ValueError("embedding must be even, and a multiple of heads")
         return self

@@ -28,7 +28,7 @@ class State:
     on_words: Tensor | None = None  # the last step's attention, for plots
     on_regions: Tensor | None = None
 
-    def select(self, sentences: Tensor, hypotheses: Tensor) -> "State":
+    def select(self, sentences: Tensor, hypotheses: Tensor) -> State:
         """Keep some sentences, ascending, and for each some of its hypotheses [sentences, hypotheses]."""
         count, rows = next(iter(self.carried.values())).shape[:2]
         flat = (sentences[:, None] * rows + hypotheses).flatten()

@@ -42,7 +42,7 @@ class Scorer:
     system: System | None = None  # if it reads the source word by word
 
     @classmethod
-    def load(cls, folder: Path, segmenter: Segmenter, trust_code: bool) -> "Scorer":
+    def load(cls, folder: Path, segmenter: Segmenter, trust_code: bool) -> Scorer:
         if not (path := folder / LANGUAGE_MODEL).exists():
             system = System.load(folder / runs.NETWORK, segmenter, trust_code=trust_code)
             if system.network.sizes.target_tokens != len(segmenter.target_tokens):

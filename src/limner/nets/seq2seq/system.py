@@ -42,7 +42,7 @@ class System:
         save_weights(self.network, path, notes)
 
     @classmethod
-    def load(cls, path: Path, segmenter: Segmenter, *, trust_code: bool = False) -> "System":
+    def load(cls, path: Path, segmenter: Segmenter, *, trust_code: bool = False) -> System:
         notes = read_notes(path)
         shape = Architecture(**notes["architecture"])
         if ":" in shape.fusion and not trust_code:

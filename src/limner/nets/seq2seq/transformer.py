@@ -20,7 +20,7 @@ class Packing:
     real: Tensor  # each real word's place in the padded order
 
     @classmethod
-    def of(cls, tokens: Tensor) -> "Packing":
+    def of(cls, tokens: Tensor) -> Packing:
         return cls(tokens.shape, (tokens != PAD).flatten().nonzero()[:, 0])
 
     def pack(self, padded: Tensor) -> Tensor:

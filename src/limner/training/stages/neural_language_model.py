@@ -35,7 +35,7 @@ class NeuralLanguageModel(Shape, Stage):
     optimiser: Optimiser = Optimiser()
 
     @model_validator(mode="after")
-    def _one_condition(self) -> "NeuralLanguageModel":
+    def _one_condition(self) -> NeuralLanguageModel:
         if self.pictures and self.source_vectors:
             raise ValueError("give pictures or source_vectors, not both")
         return self

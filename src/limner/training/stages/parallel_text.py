@@ -47,7 +47,7 @@ class Prepared:
     validation_name: str
 
     @classmethod
-    def load(cls, folder: Path) -> "Prepared":
+    def load(cls, folder: Path) -> Prepared:
         with (folder / _PAIRS).open(encoding="utf-8") as lines:
             pairs = [Pair(**json.loads(line)) for line in lines]
         validation, *names = json.loads((folder / _VALIDATION).read_text(encoding="utf-8"))

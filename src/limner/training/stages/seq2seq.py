@@ -46,7 +46,7 @@ class Validation:
     lines: Lines
 
     @classmethod
-    def of(cls, system: System, split: Split, bank: Bank | None, pictured_only: bool) -> "Validation":
+    def of(cls, system: System, split: Split, bank: Bank | None, pictured_only: bool) -> Validation:
         if bank and pictured_only:
             items = [item for item, row in enumerate(bank.rows) if row != NO_PICTURE]
             if not items:
