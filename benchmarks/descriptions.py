@@ -44,7 +44,9 @@ def measure(data: Path, out: Path) -> dict:
     scores = {
         "pictures": len(lines),
         "english_cider": cider(own, english),
-        "same as describe(sources=...), of 10": sum(map(str.__eq__, whole, systems["from five sources"])),
+        "same as describe(sources=...), of 10": sum(
+            map(str.__eq__, whole, systems["from five sources"], strict=False)
+        ),
     }
     for name, texts in systems.items():
         (*_, bleu), signature = bleu_1_to_4(texts, german)

@@ -180,7 +180,7 @@ def eole(folder: Path, job: str, batch: int, number_type: str) -> dict:
         training |= {"dropout": [0.3], "attention_dropout": [0.0], "compute_dtype": number_type}
         data = {"corpus": {"path_src": str(folder / "train.en"), "path_tgt": str(folder / "train.de")}}
         vocabularies = {"src_vocab": str(folder / "counts.en"), "tgt_vocab": str(folder / "counts.de")}
-        speeds = Speeds("", r"/\s*(\d+) tok/s")
+        speeds = Speeds("eole", r"/\s*(\d+) tok/s")
         config = TrainConfig(data=data, model=model, training=training, report_every=WARM, **vocabularies)
         train(config)
         return {"speed": speeds.mean()}

@@ -53,7 +53,9 @@ def measure(data: Path, out: Path) -> dict:
             texts = [source for source, _ in _other_text(to)["other captions"]][:100]
             alone = [translator.translate(text).text for text in texts]
             together = systems["limner"](texts)
-            scores[f"same alone as in a batch, of 100, en-{to}"] = sum(map(str.__eq__, alone, together))
+            scores[f"same alone as in a batch, of 100, en-{to}"] = sum(
+                map(str.__eq__, alone, together, strict=True)
+            )
     return scores
 
 

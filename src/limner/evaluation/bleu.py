@@ -34,7 +34,7 @@ def bleu_1_to_4(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> 
 
 def sentence_statistics(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> Statistics:
     """Lower-cased, [outputs, COLUMNS]."""
-    scores = map(BLEU(lowercase=True, effective_order=True).sentence_score, outputs, references)
+    scores = map(BLEU(lowercase=True, effective_order=True).sentence_score, outputs, references, strict=True)
     return np.array([[*score.counts, *score.totals, score.ref_len] for score in scores], float)
 
 

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
@@ -32,3 +34,17 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_max = -1, -4  # mallopt(3)
         ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
         ctypes.CDLL(None).mallopt(mmap_max, 0)
+
+
+def side_by_side[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], device: torch.device
+) -> list[Result]:
+    """On a CPU, small tensors gain more from a core for each item than from all cores on one."""
+    cores = torch.get_num_threads()
+    if device.type != "cpu" or not 1 < cores <= len(items):
+        return list(map(work, items))
+    try:
+        with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(work, items))
+    finally:
+        torch.set_num_threads(cores)

@@ -18,7 +18,7 @@ def align(sources: Sentences, targets: Sentences, aligner: Aligner, seed: int) -
     for forward, backward in zip(forwards, backwards, strict=True):
         backward.transpose()
         forward.grow_diag_final_and(backward)
-        lines.append(" ".join(map("{}-{}".format, *forward.to_numpy().nonzero())))
+        lines.append(" ".join(map("{}-{}".format, *forward.to_numpy().nonzero(), strict=True)))
     return lines
 
 

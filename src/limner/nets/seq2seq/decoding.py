@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from limner.data.batches import bucket
 from limner.data.segmenter import END, PAD, START, UNKNOWN
-from limner.nets.hardware import autocast
+from limner.nets.hardware import autocast, side_by_side
 from limner.nets.seq2seq.inputs import Lines, shift
 from limner.nets.seq2seq.network import State, Writer
 from limner.runtime.beam import Hypothesis, Ids, beam_search
@@ -66,15 +67,17 @@ class Ensemble:
 
     def search(self, inputs: Sequence[Lines], width: int) -> list[list[Hypothesis]]:
         lengths = [len(tokens) for tokens in inputs[0].tokens]
-        found: dict[int, list[Hypothesis]] = {}
-        with self._running():
-            for batch in bucket(lengths, 32 * _ROWS // width, at_most=max(1, _ROWS // width)):
-                state = self._start(inputs, batch)
-                limits = [_limit(lengths[line]) for line in batch]
-                ended = beam_search(
+
+        def run(batch: list[int]) -> list[list[Hypothesis]]:
+            with self._running():
+                state, limits = self._start(inputs, batch), [_limit(lengths[line]) for line in batch]
+                return beam_search(
                     self, state, limits, width=width, start=START, end=END, banned=[PAD, START]
                 )
-                found |= zip(batch, ended, strict=True)
+
+        batches = bucket(lengths, 32 * _ROWS // width, at_most=max(1, _ROWS // width))[::-1]
+        ended = side_by_side(run, batches, self._device)
+        found = dict(zip(chain(*batches), chain(*ended), strict=True))
         return [found[line] for line in range(len(lengths))]
 
     def score(self, inputs: Sequence[Lines], targets: Sequence[list[int]]) -> list[float]:

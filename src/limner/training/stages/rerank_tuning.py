@@ -61,7 +61,9 @@ class RerankTuning(Stage):
         log.info("validation: %s %.2f", self.metric, pooled.value(weights))
 
         best = (own.tokens[(each @ weights).argmax()] for own, each in zip(lists, features, strict=True))
-        outputs = map(corpus.segmenter.join, best, (texts[0] for texts in corpus.validation.sources))
+        outputs = map(
+            corpus.segmenter.join, best, (texts[0] for texts in corpus.validation.sources), strict=True
+        )
         write_lines(workspace.folder / "validation.txt", (f"{text}\n" for text in outputs))
         chosen = {**parts, "features": kept, "weights": by_name(weights, list(kept))}
         write_text(workspace.folder / RERANKING, json.dumps(chosen, indent=2) + "\n")
