@@ -1,3 +1,4 @@
+import os
 from argparse import Namespace
 
 from limner.training.recipe import load_recipe
@@ -6,5 +7,6 @@ from limner.training.runner import train
 
 def run(arguments: Namespace) -> int:
     train(load_recipe(arguments.recipe, arguments.overrides), arguments.data, arguments.out, arguments.reuse)
-    print(arguments.out)
+    if os.environ.get("RANK", "0") == "0":  # under torchrun, once
+        print(arguments.out)
     return 0

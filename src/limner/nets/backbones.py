@@ -33,6 +33,7 @@ class Backbone:
         if not (folder / "preprocessor_config.json").is_file():
             raise UsageError(f"{base} is not an image network: it has no preprocessor_config.json")
         logging.set_verbosity_error()  # it lists the classifier that is left out
+        logging.disable_progress_bar()
         model = AutoModel.from_pretrained(folder, config=config).eval()
         self.model = getattr(model, "vision_model", model)
         _fold_norms(self.model)
