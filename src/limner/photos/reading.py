@@ -82,11 +82,7 @@ def _check_size(image: Image.Image) -> None:
 
 
 def _scale_colour_key(image: Image.Image) -> None:
-    """Pillow brings a PNG's pixels to 8 bits, but leaves its transparent colour at the file's depth."""
+    """Pillow brings a colour PNG's pixels to 8 bits, but leaves its transparent colour at 16."""
     key = image.info.get("transparency")
-    if image.format == "PNG" and key is not None:
-        stored = image.tile[0].args  # type: ignore[attr-defined]
-        if stored == "RGB;16B":
-            image.info["transparency"] = tuple(value >> 8 for value in key)
-        elif stored in ("L;2", "L;4"):
-            image.info["transparency"] = key * 255 // (2 ** int(stored[-1]) - 1)
+    if image.format == "PNG" and key is not None and image.tile[0].args == "RGB;16B":  # type: ignore[attr-defined]
+        image.info["transparency"] = tuple(value >> 8 for value in key)
