@@ -59,7 +59,7 @@ class I2p:
         return SymbolNetworks.load(self.folder("networks"))
 
     @cached_property
-    def _embedding(self) -> Embedding:
+    def embedding(self) -> Embedding:
         return Embedding.load(self._products[runs.SPACE].parent)
 
     @cached_property
@@ -71,7 +71,7 @@ class I2p:
         return Generator.load(self._products[runs.GENERATOR].parent)
 
     def _sight(self, regions: Features) -> Sight:
-        return Sight(regions, self._networks.vectors(self._networks.inputs(regions)), self._embedding)
+        return Sight(regions, self._networks.vectors(self._networks.inputs(regions)), self.embedding)
 
     def see_files(self, paths: Sequence[Path]) -> Sight:
         return self._sight(cached_features(self._networks.base, paths)[0])
@@ -81,7 +81,7 @@ class I2p:
 
     @torch.no_grad()
     def embed_poems(self, poems: Sequence[Verse]) -> Tensor:
-        return self._embedding.poems(self._encoder(poems))
+        return self.embedding.poems(self._encoder(poems))
 
     def symbols(self, sight: Sight) -> list[str | None]:
         return self._networks.strongest(sight.vectors)

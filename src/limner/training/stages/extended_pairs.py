@@ -8,7 +8,6 @@ from pydantic import NonNegativeInt
 
 from limner.data.verse import Verse, text_of, verse_of
 from limner.nets.feature_cache import cached_features
-from limner.nets.i2p.embedding import Embedding
 from limner.nets.i2p.symbols import NETWORKS
 from limner.nets.i2p.trained import I2p, Sight
 from limner.runtime.files import read_json, write_text
@@ -26,13 +25,13 @@ class Space:
     """An embedding stage, with the corpus that it was trained on."""
 
     def __init__(self, folder: Path, data: Path) -> None:
-        self.system, self._folder = I2p({SPACE: folder / SPACE}), folder
+        self.system = I2p({SPACE: folder / SPACE})
         self.poems = Poems(self.system.folder("corpus"), data)
 
     def sight(self, split: str) -> Sight:
         networks = self.system.folder("networks")
         regions, _ = cached_features(read_notes(networks / NETWORKS)["base"], self.poems.pictures(split))
-        return Sight(regions, picture_vectors(networks, split), Embedding.load(self._folder))
+        return Sight(regions, picture_vectors(networks, split), self.system.embedding)
 
 
 def extended_pairs(folder: Path) -> list[tuple[int, Verse]]:

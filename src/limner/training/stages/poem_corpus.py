@@ -35,6 +35,7 @@ class Poems:
 
     def __init__(self, folder: Path, data: Path) -> None:
         self._stored, self._data = read_json(folder / _CORPUS), data
+        self._pairs = cache(self._read_pairs)
 
     @cached_property
     def corpus(self) -> list[Verse]:
@@ -44,14 +45,14 @@ class Poems:
     def words(self) -> Words:
         return Words(self._stored["tokens"])
 
-    def pairs(self, split: str) -> list[Illustrated]:
+    def _read_pairs(self, split: str) -> list[Illustrated]:
         return read_illustrated(find_pairs(self._data, self._stored["pairs"]), split)
 
     def verses(self, split: str) -> list[Verse]:
-        return [verse_of(pair.text) for pair in self.pairs(split)]
+        return [verse_of(pair.text) for pair in self._pairs(split)]
 
     def pictures(self, split: str) -> list[Path]:
-        return [pair.picture for pair in self.pairs(split)]
+        return [pair.picture for pair in self._pairs(split)]
 
 
 class PoemCorpus(Stage):
