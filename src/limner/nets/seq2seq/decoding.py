@@ -29,13 +29,13 @@ class Ensemble:
     def __init__(self, networks: Sequence[Writer]) -> None:
         self.networks = networks
         self._device = networks[0].head.device
-        self._heads: list[Tensor] = []
+        with self._running():
+            narrow = torch.is_autocast_enabled(self._device.type)
+            self._heads = [(each.head.bfloat16() if narrow else each.head).T for each in networks]
 
     @contextmanager
     def _running(self) -> Iterator[None]:
         with torch.no_grad(), autocast(self._device):
-            narrow = torch.is_autocast_enabled(self._device.type)
-            self._heads = [(each.head.bfloat16() if narrow else each.head).T for each in self.networks]
             yield
 
     def _log_chances(self, outputs: Sequence[Tensor]) -> Tensor:
