@@ -25,7 +25,7 @@ from limner.runtime.bases import fetch
 from limner.runtime.encoders import ImageEncoder, pixels
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
-from limner.training.stages.poem_adapter import encode_poem
+from limner.training.lessons import encode_poem
 from limner.translation.engine import Engine
 from limner.translation.markup import load_tokenizer, task_prefix
 

@@ -233,7 +233,7 @@ def test_clues_are_as_specific_as_the_picture_allows(tmp_path, picture, objects)
 
 def test_a_learnt_couplet_is_decoded_as_it_was_taught():
     from limner.poetry.rhymes_first import RhymesFirst
-    from limner.training.stages.poem_adapter import encode_poem
+    from limner.training.lessons import encode_poem
 
     lines = ["The heron stands alone in morning light,", "and lifts her wings to take a quiet flight."]
     rhymes = " light flight night bright sight white kite height stone"

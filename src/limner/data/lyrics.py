@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, PositiveInt, ValidationError, model_validator
 
 from limner.data.text import parse_record, read_lines
 from limner.errors import InputError
@@ -18,6 +18,13 @@ class Lyric(BaseModel, frozen=True):
     mood: str | None = None
     about: str | None = None
     form: Literal["free", "haiku", "couplet", "quatrain"] = "free"
+    senseless_line: PositiveInt | None = None  # in a judged draft, the first such, from 1
+
+    @model_validator(mode="after")
+    def _has_that_line(self) -> Self:
+        if (self.senseless_line or 0) > len(self.lines):
+            raise ValueError("senseless_line is past the poem's end")
+        return self
 
     @property
     def lines(self) -> list[str]:
@@ -38,5 +45,5 @@ def read_lyrics(paths: Iterable[Path]) -> list[Lyric]:
                     lyrics.append(Lyric.model_validate(parse_record(line, place)))
             except ValidationError as error:
                 first = error.errors()[0]
-                raise InputError(f"{place}: {first['loc'][0]}: {first['msg']}") from error
+                raise InputError(": ".join(map(str, (place, *first["loc"][:1], first["msg"])))) from error
     return lyrics

@@ -11,13 +11,17 @@ from transformers import AutoModelForCausalLM, Cache, PreTrainedModel
 
 from limner.nets.hardware import ATTENTION
 from limner.nets.loss import head_loss
+from limner.nets.rounding import round_layers
 from limner.runtime.tensors import Floats
 
 
-def load_causal(folder: Path, dtype: torch.dtype) -> PreTrainedModel:
+def load_causal(folder: Path, dtype: torch.dtype, bits: int | None = None) -> PreTrainedModel:
+    """With `bits`, its layers have the values that they would have in an export of that many."""
     model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
         folder, dtype=dtype, attn_implementation=ATTENTION, trust_remote_code=False
     )
+    if bits:
+        round_layers(model.base_model, bits)
     return model
 
 

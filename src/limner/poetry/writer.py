@@ -11,6 +11,7 @@ from limner.poetry.pieces import Pieces
 from limner.poetry.prompt import instruction
 from limner.poetry.request import Brief
 from limner.poetry.rhymes_first import PLANNED, RhymesFirst
+from limner.poetry.soundness import Verdicts
 from limner.poetry.verse import VerseRules
 from limner.runtime.decency import blocked_word
 from limner.runtime.sampling import Decoder, sample
@@ -24,6 +25,7 @@ _INSISTENCE = (0.7, 1.5, 2.5, 3.5, 5.0, 7.0)  # one for each round
 class Draft:
     text: str
     log_chances: list[float]
+    soundness: float  # the log chance that every line makes sense
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Writer:
     def drafts(self, brief: Brief, candidates: int, seed: int) -> list[Draft]:
         """Those of the candidates that are fit to show. If none is, it tries again."""
         pieces = Pieces(self.tokenizer)
+        verdicts = Verdicts(pieces, self.end)
         if self.render:
             form = brief.form.name if brief.form else "unrhymed"
             brief = replace(brief, prompt=self.render(instruction(brief.prompt, brief.lines, form)))
@@ -54,8 +57,16 @@ class Writer:
                 temperature=_TEMPERATURE,
                 min_p=_MIN_P,
                 seed=[seed, attempt],
+                watched=verdicts.watched,
             )
-            drafts = [Draft(rules.text(each.tokens), each.log_chances[planned:]) for each in samples]
+            drafts = [
+                Draft(
+                    rules.text(each.tokens),
+                    each.log_chances[planned:],
+                    verdicts.soundness(each.chosen, each.watched),
+                )
+                for each in samples
+            ]
             if fit := [
                 draft for draft in drafts if self._is_fit(draft.text, brief) and rules.shape.holds(draft.text)
             ]:

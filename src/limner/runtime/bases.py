@@ -13,9 +13,10 @@ from limner.errors import ModelError, UsageError, one_line
 SIGLIP = "google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 SMOLVLM = "HuggingFaceTB/SmolVLM-500M-Instruct@753c1752602b5e739af7a7fa6947a635051897a3"
 SMOLLM = "HuggingFaceTB/SmolLM2-360M@f8027fd0eaeea54caa13c31d31b9fdc459c38b49"
+SMOLLM_LARGE = "HuggingFaceTB/SmolLM2-1.7B@effd688a12921b4cc83e3312b6feb579f70f9c71"
 T5_SMALL = "google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 RESNET = "microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19"
-DOWNLOAD_MB = {SIGLIP: 816, SMOLLM: 727, SMOLVLM: 1020, T5_SMALL: 245}
+DOWNLOAD_MB = {SIGLIP: 816, SMOLLM: 727, SMOLLM_LARGE: 3426, SMOLVLM: 1020, T5_SMALL: 245}
 
 _WHOLE = ".whole"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?")

@@ -54,6 +54,14 @@ class Sample:
     prompt: int = 0  # which one it continues
     tokens: list[int] = field(default_factory=list)  # without the end token
     log_chances: list[float] = field(default_factory=list)  # the model's own, for each token it chose
+    chosen: list[int] = field(default_factory=list)  # those tokens, with the end token
+    watched: list[Floats] = field(default_factory=list)  # the logits of the watched tokens at each of them
+
+    def note(self, token: int, logits: Floats, watched: Sequence[int]) -> None:
+        top = logits.max()
+        self.log_chances.append(float(logits[token] - top - np.log(np.exp(logits - top).sum())))
+        self.chosen.append(token)
+        self.watched.append(logits[list(watched)])
 
 
 def sample(
@@ -65,6 +73,7 @@ def sample(
     temperature: float = 0.0,
     min_p: float = 0.0,
     seed: int | Sequence[int] = 0,
+    watched: Sequence[int] = (),
 ) -> list[Sample]:
     """Continue each of the prompts [count, length, width] `rows` times; return what came to its own end.
 
@@ -78,11 +87,15 @@ def sample(
     for _ in range(rules.max_tokens):
         going = {}
         for number, row in live.items():
-            token = _extend(samples[number], logits[row], rules, temperature, min_p, generators[number])
+            written = samples[number]
+            if (token := rules.given(written.tokens)) is None:
+                token = _choose(written.tokens, logits[row], rules, temperature, min_p, generators[number])
+                if token is not None:
+                    written.note(token, logits[row], watched)
             if token == rules.end:
                 ended.append(number)
             elif token is not None:
-                samples[number].tokens.append(token)
+                written.tokens.append(token)
                 going[number] = row
         if not going:
             break
@@ -93,20 +106,21 @@ def sample(
     return [samples[number] for number in sorted(ended)]
 
 
-def _extend(
-    written: Sample, logits: Floats, rules: Rules, temperature: float, min_p: float, rng: np.random.Generator
+def _choose(
+    tokens: list[int],
+    logits: Floats,
+    rules: Rules,
+    temperature: float,
+    min_p: float,
+    rng: np.random.Generator,
 ) -> int | None:
     """The next token, or None at a dead end."""
-    if (given := rules.given(written.tokens)) is not None:
-        return given
     adjusted = logits.copy()
-    rules.adjust(written.tokens, adjusted)
+    rules.adjust(tokens, adjusted)
     size = min(_SHORTLIST, len(logits))
     shortlist = np.argpartition(adjusted, -size)[-size:]
     shortlist = shortlist[np.argsort(-adjusted[shortlist], kind="stable")]
-    first = next(
-        (place for place, token in enumerate(shortlist) if rules.allows(written.tokens, int(token))), None
-    )
+    first = next((place for place, token in enumerate(shortlist) if rules.allows(tokens, int(token))), None)
     if first is None:
         return None
     token = int(shortlist[first])
@@ -114,7 +128,5 @@ def _extend(
         likely = shortlist[first:][np.exp(adjusted[shortlist[first:]] - adjusted[token]) >= min_p]
         # Ordering by Gumbel noise draws without replacement, so a veto just moves to the next draw.
         draws = likely[np.argsort(-(adjusted[likely] / temperature + rng.gumbel(size=len(likely))))].tolist()
-        token = next(each for each in draws if each == token or rules.allows(written.tokens, each))
-    top = logits.max()
-    written.log_chances.append(float(logits[token] - top - np.log(np.exp(logits - top).sum())))
+        token = next(each for each in draws if each == token or rules.allows(tokens, each))
     return token

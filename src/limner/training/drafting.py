@@ -37,7 +37,7 @@ class Attempt:
 
 def load_writer(adapter: Path) -> Any:
     notes = read_notes(adapter)
-    model = load_causal(fetch(notes["base"]), compute_dtype(best_device()))
+    model = load_causal(fetch(notes["base"]), compute_dtype(best_device()), notes.get("bits"))
     add_adapter(model, notes["rank"])
     load_adapter(model, adapter)
     return model.to(best_device())

@@ -35,6 +35,7 @@ KINDS = {
     "poem-corpus": "limner.training.stages.poem_corpus:PoemCorpus",
     "poem-critics": "limner.training.stages.poem_critics:CriticTraining",
     "poem-generator": "limner.training.stages.poem_generator:PoemGenerator",
+    "poem-verdicts": "limner.training.stages.poem_verdicts:PoemVerdicts",
     "poem-policy": "limner.training.stages.poem_policy:PoemPolicy",
     "poem-sampling": "limner.training.stages.poem_sampling:PoemSampling",
     "poetic-symbols": "limner.training.stages.poetic_symbols:PoeticSymbols",

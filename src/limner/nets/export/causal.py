@@ -15,12 +15,17 @@ from onnxruntime_genai.models import builder
 
 from limner.nets.adapters import merge_adapter
 from limner.nets.causal import load_causal
+from limner.nets.export.rounded import export_rounded
 from limner.runtime.onnx_decoder import EMBEDDINGS
+from limner.runtime.tensors import read_notes
 
 _OPTIONS = ["block_size=64", "exclude_embeds=true", "prune_lm_head=true", "hf_token=false"]
 
 
 def export(base: Path, adapter: Path | None, out: Path) -> None:
+    if adapter and "bits" in read_notes(adapter):
+        export_rounded(base, adapter, out, _OPTIONS)
+        return
     with TemporaryDirectory(dir=out) as scratch:
         model: Any = load_causal(base, torch.float16)
         if adapter:

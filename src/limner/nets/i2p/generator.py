@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from limner.data.segmenter import PAD, START
@@ -30,6 +30,8 @@ class Shape(Settings):
     embedding: PositiveInt = 192
     hidden: PositiveInt = 384
     dropout: Rate = 0.2
+    # Standardise the regions as they are pooled. What all pictures share otherwise saturates the line GRU.
+    standardise: bool = Field(default=False, exclude_if=lambda standardise: not standardise)
 
 
 class Generator(nn.Module):
@@ -47,15 +49,18 @@ class Generator(nn.Module):
         self.lines = (
             nn.GRU(shape.hidden, shape.hidden, batch_first=True) if shape.sight == "regions" else None
         )
+        self.standard = nn.BatchNorm1d(shape.hidden, affine=False) if shape.standardise else None
         self.remind = nn.Linear(shape.hidden, shape.embedding)
         self.gru = nn.GRU(shape.embedding, shape.hidden, batch_first=True)
         self.readout = nn.Linear(2 * shape.hidden, shape.embedding)
         self.dropout = ByteDropout(shape.dropout)
 
     def _begin(self, seen: Tensor) -> State:
-        topics = self.look(self.dropout(nn.functional.layer_norm(seen.float(), seen.shape[-1:]))).amax(
-            1, keepdim=True
-        )
+        regions = self.look(self.dropout(nn.functional.layer_norm(seen.float(), seen.shape[-1:])))
+        if self.standard:
+            topics = nn.functional.layer_norm(self.standard(regions.mT).amax(2), regions.shape[-1:])[:, None]
+        else:
+            topics = regions.amax(1, keepdim=True)
         topics = self.lines(topics.expand(-1, MOST_LINES + 1, -1))[0] if self.lines else topics.tanh()
         return topics, topics[:, 0], topics.new_zeros(len(seen), dtype=torch.long)
 
