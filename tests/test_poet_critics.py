@@ -10,13 +10,23 @@ import torch
 from PIL import Image
 
 from limner import Clues, Matcher, Poet
+from limner.nets.adapters import merge_adapter
+from limner.nets.causal import load_causal
 from limner.nets.poem_critics import PoemCritics
+from limner.nets.rounding import BLOCK, rounded
 from limner.poetry.coupling import Coupling
+from limner.poetry.pieces import Pieces
 from limner.poetry.ranking import signs
+from limner.poetry.request import Request
+from limner.poetry.soundness import Verdicts
+from limner.poetry.verse import VerseRules
 from limner.runtime import catalogue, runs
 from limner.runtime.encoders import Critics
+from limner.runtime.onnx_decoder import OnnxDecoder
+from limner.runtime.sampling import sample
 from limner.runtime.store import prepare
 from limner.runtime.tensors import load_tensors
+from limner.training.drafting import load_writer
 from limner.training.recipe import load_recipe
 from limner.training.runner import train
 from limner.training.spoiling import faulty
@@ -29,6 +39,12 @@ def run(tmp_path_factory):
     home, rng = tmp_path_factory.mktemp("critics"), random.Random(0)
     llama, siglip = tiny.llama(home / "llama"), tiny.siglip(home / "siglip")
     tiny.write_poems(home / "poems.jsonl")
+    # Here a line makes no sense if its thing sleeps.
+    drafts = [tiny.poem(rng) for _ in range(300)]
+    for draft in drafts:
+        lines = enumerate(draft["poem"].splitlines(), 1)
+        draft["senseless_line"] = next((number for number, line in lines if "sleeps" in line), None)
+    (home / "drafts.jsonl").write_text("".join(json.dumps(each) + "\n" for each in drafts))
     (home / "multim_poem").mkdir()
     tiny.write_pictures(home / "multim_poem/images")
     for split, size in (("train", 12), ("val", 1)):
@@ -41,9 +57,9 @@ def run(tmp_path_factory):
     (home / "words.toml").write_text(
         'scenes = ["park"]\nmoods = ["calm"]\n[objects.all]\nheron = []\nlamp = []'
     )
-    (home / "all.toml").write_text('extends = ["clues", "poet-critics"]')
+    (home / "all.toml").write_text('extends = ["clues", "poet-large"]')
     settings = [f"{stage}.base={siglip}" for stage in ("background", "words", "vectors")]
-    settings += [f"{stage}.base={llama}" for stage in ("writer", "plain")]
+    settings += [f"{stage}.base={llama}" for stage in ("writer", "plain", "verdicts")]
     settings += [
         "poems=['poems.jsonl']",
         "vocabulary=words.toml",
@@ -53,6 +69,9 @@ def run(tmp_path_factory):
     settings += [
         "writer.held_out=0.2",
         "plain.held_out=0.2",
+        "verdicts={held_out=0.2, drafts=['drafts.jsonl'], rehearsed=2}",
+        "verdicts.loop={epochs=12, batch_tokens=640}",
+        "verdicts.optimiser.rate=1e-2",
         "coupling.loop.epochs=60",
         "coupling.optimiser.rate=0.05",
     ]
@@ -97,8 +116,51 @@ def test_the_exported_critics_are_torchs_and_dislike_faults(run):
 
 def test_the_policy_gradient_moves_the_adapter_that_then_writes(run):
     stages = runs.stages(run)
-    before, after = (load_tensors(stages[name] / runs.ADAPTER)[0] for name in ("plain", "policy"))
+    before, after = (load_tensors(stages[name] / runs.ADAPTER)[0] for name in ("verdicts", "policy"))
     assert any(np.abs(after[name] - before[name]).max() > 1e-3 for name in before)
     assert runs.products(run)[runs.ADAPTER].parent == stages["policy"]
     poem = Poet(run).write(Image.new("RGB", (32, 32)), clues=Clues("lamp", "park", "calm"), lines=3, seed=1)
     assert len(poem.text.splitlines()) == 3
+
+
+def test_the_writer_learns_which_lines_make_no_sense_and_keeps_them_back(run):
+    adapter = runs.stages(run)["verdicts"] / runs.ADAPTER
+    decoder = OnnxDecoder(prepare(catalogue.poem_writer({runs.ADAPTER: adapter})))
+    pieces = Pieces(decoder.tokenizer)
+    verdicts, opening = Verdicts(pieces, decoder.end), pieces.opening("Poem about lamp; in park; calm:\n2")
+    rules = VerseRules(pieces, decoder.end, Request(3).brief(Clues("lamp"), 0), 1)
+    samples = sample(
+        decoder, decoder.embed(opening)[None], rules, rows=80, temperature=1, watched=verdicts.watched
+    )
+    found = {True: [], False: []}
+    for each in samples:
+        found["sleeps" in rules.text(each.tokens)].append(verdicts.soundness(each.chosen, each.watched))
+    assert np.median(found[True]) < np.log(0.5) < np.median(found[False])
+    poems = Poet(run).write(
+        Image.new("RGB", (32, 32)), clues=Clues("lamp", "park"), lines=3, count=10, seed=1
+    )
+    assert not any("sleeps" in each.text for each in poems)
+
+
+def test_a_four_bit_export_is_the_model_that_was_trained(run):
+    files = catalogue.poet_files(run)
+    fast, trained = OnnxDecoder(prepare(catalogue.poem_writer(files))), load_writer(files[runs.ADAPTER])
+    unrounded = load_causal(run.parent / "llama", torch.float32)
+    merge_adapter(unrounded, files[runs.ADAPTER])
+    prompt = fast.tokenizer.encode("Poem about lamp; in park; calm:\n1 The").ids
+    logits = fast.start(fast.embed(prompt)[None], 1)[0][0]
+    near, far = (
+        np.abs(model(torch.tensor([prompt])).logits[0, -1].float().detach().numpy() - logits).mean()
+        for model in (trained.cpu().float(), unrounded)
+    )
+    assert near < min(0.03, far / 3)
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+def test_rounding_is_within_a_step_and_changes_nothing_twice(bits):
+    weight = torch.randn(8, 96, generator=torch.Generator().manual_seed(bits))
+    weight[0] = 0
+    steps, scales = rounded(weight, bits)
+    once = (steps * scales).flatten(1)
+    assert ((once - weight).abs().unflatten(1, (-1, BLOCK)) <= scales.abs()).all()
+    assert torch.equal(rounded(once, bits)[0], steps)

@@ -14,7 +14,8 @@ def rounded(weight: Tensor, bits: int) -> tuple[Tensor, Tensor]:
     """Signed steps [out, blocks, BLOCK] and scales [out, blocks, 1], for a weight [out, in]."""
     blocks, reach = weight.detach().float().unflatten(1, (-1, BLOCK)), 2 ** (bits - 1)
     # There is one more step below zero than above, so the largest value is put there.
-    scales = blocks.gather(2, blocks.abs().argmax(2, keepdim=True)) / -reach
+    low, high = blocks.amin(2, keepdim=True), blocks.amax(2, keepdim=True)
+    scales = torch.where(high > -low, high, low) / -reach
     return (blocks / scales).nan_to_num_().round_().clamp_(max=reach - 1), scales
 
 

@@ -16,6 +16,8 @@ SHARPNESS = 90.0  # from cosines to logits; a little flatter than SigLIP's own s
 # A specific word needs this share of its group and this chance overall, or its general word is used.
 _SURE_OF_KIND, _SURE_AT_ALL = 0.55, 0.3
 _SURE_OF_SCENE = 0.4
+# Below this chance a person's trade is a guess ("performer"), and one of the plain words is used.
+_SURE_OF_ROLE, _PLAIN_PEOPLE = 0.2, ("person", "man", "woman", "child", "children", "people")
 _SECOND_OBJECT = 0.5  # its chance, relative to the subject's
 _SYNONYMS = 0.8  # cosine above which two words would name one thing twice
 
@@ -38,6 +40,7 @@ class Vocabulary:
         self._words, generals, self._realms = zip(*notes["objects"], strict=True)
         place = {word: index for index, word in enumerate(self._words)}
         self._general = np.array([place[general] for general in generals])
+        self._plain = [place[word] for word in _PLAIN_PEOPLE if word in place]
 
     def clues(self, picture: Floats) -> Clues:
         """From a picture's unit vector."""
@@ -58,6 +61,10 @@ class Vocabulary:
     def _objects(self, chances: Floats) -> tuple[str, ...]:
         groups = np.bincount(self._general, chances, len(chances))
         first, *others = (self._name(group, chances) for group in np.argsort(-groups)[:4])
+        if groups.max() < _SURE_OF_ROLE and self._realms[first] in (
+            self._realms[each] for each in self._plain
+        ):
+            first = max(self._plain, key=groups.__getitem__)
         for other in others:
             if (
                 groups[self._general[other]] >= _SECOND_OBJECT * groups.max()

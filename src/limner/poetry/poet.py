@@ -25,7 +25,7 @@ from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats, read_notes
 from limner.runtime.trained import is_trained_poet, label_of, load_chat
 
-CANDIDATES = 6
+CANDIDATES = 4
 MAX_CANDIDATES = 32
 MAX_COUNT = 100
 READ_AT = SIGLIP_READ_AT
@@ -160,7 +160,7 @@ class Poet:
         if self._critics:
             coupled = self._coupling("pictures", picture), self._coupling("poems", poem)
             praise = float(coupled[0] @ coupled[1]) + self._critics(*coupled, signs(draft.text))
-        return merit(draft.text, draft.log_chances, float(poem @ picture), shaped, praise)
+        return merit(draft, float(poem @ picture), shaped, praise)
 
     @cached_property
     def _forms(self) -> list[str]:

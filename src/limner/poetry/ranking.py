@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
 from limner.poetry.words import content_words, stem, words
+from limner.poetry.writer import Draft
 
 _RELEVANCE = 6.0  # nats of fluency that a whole unit of SigLIP cosine is worth
 _PRAISE = 0.5
+_SOUNDNESS = 2.0
 _FAULT = 0.15
 _STRAIN = 0.3
 
@@ -29,19 +30,18 @@ def faults(text: str) -> int:
     return repeats + 3 * circular + similes
 
 
-def merit(
-    text: str, log_chances: Sequence[float], relevance: float, shaped: bool = False, praise: float = 0
-) -> float:
+def merit(draft: Draft, relevance: float, shaped: bool = False, praise: float = 0) -> float:
     """`relevance` is the poem's SigLIP cosine with the picture, and `praise` what its critics give it.
 
     In a `shaped` poem, sense breaks where a rhyme or a line's end was forced, so its least likely
     tokens count again.
     """
-    strain = _STRAIN * float(np.mean(sorted(log_chances)[:2])) if shaped else 0
+    strain = _STRAIN * float(np.mean(sorted(draft.log_chances)[:2])) if shaped else 0
     return (
-        float(np.mean(log_chances))
+        float(np.mean(draft.log_chances))
+        + _SOUNDNESS * draft.soundness
         + strain
         + _RELEVANCE * relevance
         + _PRAISE * praise
-        - _FAULT * faults(text)
+        - _FAULT * faults(draft.text)
     )

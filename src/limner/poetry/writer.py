@@ -1,5 +1,6 @@
 """Drafts for a brief, from a language model that has a poem adapter or follows instructions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,9 @@ from limner.runtime.sampling import Decoder, sample
 _TEMPERATURE = 0.6
 _MIN_P = 0.12
 _INSISTENCE = (0.7, 1.5, 2.5, 3.5, 5.0, 7.0)  # one for each round
+_SOUND = math.log(0.7)  # enough to stop at
+_CLOSE = 0.5  # to the soundest draft; one further behind is not worth the critics' reading
+_ROUNDS, _ROUNDS_FOR_A_FORM = 2, 4  # at most, in search of a sound draft
 
 
 @dataclass(frozen=True)
@@ -37,41 +41,46 @@ class Writer:
     render: Callable[[list[dict[str, str]]], str] | None = None  # the chat format of a model with no adapter
 
     def drafts(self, brief: Brief, candidates: int, seed: int) -> list[Draft]:
-        """Those of the candidates that are fit to show. If none is, it tries again."""
-        pieces = Pieces(self.tokenizer)
-        verdicts = Verdicts(pieces, self.end)
+        """The soundest of the candidates that are fit to show. If none is fit, or sound, it tries again."""
         if self.render:
             form = brief.form.name if brief.form else "unrhymed"
             brief = replace(brief, prompt=self.render(instruction(brief.prompt, brief.lines, form)))
+        patience = 1 if candidates == 1 else _ROUNDS_FOR_A_FORM if brief.form else _ROUNDS
+        fit: list[Draft] = []
         for attempt, insistence in enumerate(_INSISTENCE):
-            verse = VerseRules(pieces, self.end, brief, insistence)
-            planned = PLANNED if brief.learnt and brief.form and brief.form.rhymes else 0
-            rules = RhymesFirst(verse, pieces, brief) if planned else verse
             rows = max(candidates, 4) if attempt else candidates
-            rows *= 3 if brief.form else 2 if brief.width else 1  # most of these come to a dead end
-            samples = sample(
-                self.decoder,
-                self.decoder.embed(rules.opening())[None],
-                rules,
-                rows=rows,
-                temperature=_TEMPERATURE,
-                min_p=_MIN_P,
-                seed=[seed, attempt],
-                watched=verdicts.watched,
-            )
-            drafts = [
-                Draft(
-                    rules.text(each.tokens),
-                    each.log_chances[planned:],
-                    verdicts.soundness(each.chosen, each.watched),
-                )
-                for each in samples
-            ]
-            if fit := [
-                draft for draft in drafts if self._is_fit(draft.text, brief) and rules.shape.holds(draft.text)
-            ]:
-                return fit
+            fit += self._round(brief, rows, _INSISTENCE[0] if fit else insistence, [seed, attempt])
+            if fit and (attempt + 1 >= patience or max(draft.soundness for draft in fit) > _SOUND):
+                best = max(draft.soundness for draft in fit)
+                return [draft for draft in fit if draft.soundness > best - _CLOSE]
         raise InputError("no poem came out whole; ask for more lines, or fewer words to include or avoid")
+
+    def _round(self, brief: Brief, rows: int, insistence: float, seed: list[int]) -> list[Draft]:
+        pieces = Pieces(self.tokenizer)
+        verse, verdicts = VerseRules(pieces, self.end, brief, insistence), Verdicts(pieces, self.end)
+        planned = PLANNED if brief.learnt and brief.form and brief.form.rhymes else 0
+        rules = RhymesFirst(verse, pieces, brief) if planned else verse
+        samples = sample(
+            self.decoder,
+            self.decoder.embed(rules.opening())[None],
+            rules,
+            rows=rows * (3 if brief.form else 2 if brief.width else 1),  # most of these come to a dead end
+            temperature=_TEMPERATURE,
+            min_p=_MIN_P,
+            seed=seed,
+            watched=verdicts.watched,
+        )
+        drafts = (
+            Draft(
+                rules.text(each.tokens),
+                each.log_chances[planned:],
+                verdicts.soundness(each.chosen, each.watched),
+            )
+            for each in samples
+        )
+        return [
+            draft for draft in drafts if self._is_fit(draft.text, brief) and rules.shape.holds(draft.text)
+        ]
 
     def _is_fit(self, text: str, brief: Brief) -> bool:
         if brief.avoided and brief.avoided.search(text):

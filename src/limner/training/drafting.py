@@ -46,10 +46,10 @@ def load_writer(adapter: Path) -> Any:
 class Drafter:
     def __init__(self, adapter: Path, clues: Path, pictures: Floats) -> None:
         self.model, vocabulary = load_writer(adapter), Vocabulary(clues)
-        self._pieces = Pieces(Tokenizer.from_file(str(fetch(read_notes(adapter)["base"]) / "tokenizer.json")))
+        self.pieces = Pieces(Tokenizer.from_file(str(fetch(read_notes(adapter)["base"]) / "tokenizer.json")))
         found = map(vocabulary.clues, pictures)
         self._prompts = [
-            self._pieces.opening(poem_prompt(each.objects, each.scene, each.mood, None, ())) for each in found
+            self.pieces.opening(poem_prompt(each.objects, each.scene, each.mood, None, ())) for each in found
         ]
         self.lengths = list(map(len, self._prompts))
 
@@ -60,10 +60,10 @@ class Drafter:
             int(rng.integers(4, 7)),
         )
         kept = [each for each in pictures if self.lengths[each] == length]
-        prompts = [self._prompts[each] + self._pieces.encode(countdown(lines - 1)) for each in kept]
+        prompts = [self._prompts[each] + self.pieces.encode(countdown(lines - 1)) for each in kept]
         decoder, rules = (
             TorchDecoder(self.model),
-            CountdownRules(self._pieces, self.model.config.eos_token_id, lines),
+            CountdownRules(self.pieces, self.model.config.eos_token_id, lines),
         )
         with autocast(best_device()):
             embedded = np.stack(list(map(decoder.embed, prompts)))

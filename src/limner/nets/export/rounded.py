@@ -17,7 +17,7 @@ from limner.runtime.onnx_decoder import EMBEDDINGS
 from limner.runtime.tensors import read_notes
 
 _HEAD_BITS = 8
-_ROWS = 128  # rounded at once, which keeps the work in a processor's cache
+_ROWS = 512  # rounded at once, to keep the float32 copies small
 
 
 class _Graph(builder.LlamaModel):  # type: ignore[misc]

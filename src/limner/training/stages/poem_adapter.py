@@ -82,9 +82,9 @@ class PoemAdapter(Stage):
         )
 
     def _poems(self, data: Path) -> tuple[list[Lyric], list[Lyric]]:
-        return self.split(read_lyrics(find(data, name) for name in self.poems))
+        return self.split(read_lyrics(find(data, name) for name in self.poems), self.held_out)
 
-    def split(self, lyrics: list[Lyric]) -> tuple[list[Lyric], list[Lyric]]:
+    def split(self, lyrics: list[Lyric], share: float) -> tuple[list[Lyric], list[Lyric]]:
         rng = np.random.default_rng(self.seed)
         usable = [
             lyric
@@ -92,10 +92,10 @@ class PoemAdapter(Stage):
             if MIN_LINES <= len(lyric.lines) <= MAX_LINES
             and ("like" not in words(lyric.lines[1]) or rng.random() < self.simile_share)
         ]
-        val = [lyric for lyric in usable if lyric.held_out(self.held_out)]
+        val = [lyric for lyric in usable if lyric.held_out(share)]
         if not val:
             raise InputError(
                 f"{len(usable)} poems of {MIN_LINES} to {MAX_LINES} lines leave none to validate on; "
                 "add poems or raise held_out"
             )
-        return [lyric for lyric in usable if not lyric.held_out(self.held_out)], val
+        return [lyric for lyric in usable if not lyric.held_out(share)], val

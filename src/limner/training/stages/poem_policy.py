@@ -1,4 +1,4 @@
-"""The poet's adapter, rewarded by its critics and held near where it started."""
+"""The poet's adapter, rewarded by its critics and its starting verdicts, and held near where it started."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from torch import Tensor
 from limner.nets.adapters import save_adapter
 from limner.nets.padding import IGNORED, pad
 from limner.nets.poem_critics import PoemCritics
+from limner.poetry.soundness import Verdicts
 from limner.runtime import runs
 from limner.runtime.tensors import read_notes
 from limner.training.drafting import Attempt, load_writer
@@ -37,6 +38,7 @@ class PoemPolicy(Judged):
             load_writer(adapter),
             PoemCritics.load(workspace.earlier[self.critics] / runs.CRITICS),
         )
+        verdicts = Verdicts(drafter.pieces, start.config.eos_token_id)
         first = min(self.held_out, len(pictures) // 2)
 
         @torch.no_grad()
@@ -45,7 +47,15 @@ class PoemPolicy(Judged):
             rewards = critics(
                 pictures[[each.picture for each in drafts]], *read([each.text for each in drafts])
             )
-            return rewards, _log_chances(start, drafts)
+            outputs, tokens = _read(start, drafts)
+            head = start.get_output_embeddings().weight
+            watched = (outputs @ head[verdicts.watched].T).float().cpu()
+            lengths = [sum(each.chosen) for each in drafts]
+            soundness = [
+                verdicts.soundness(chosen.tolist(), logits.numpy())
+                for chosen, logits in zip(tokens.split(lengths), watched.split(lengths), strict=True)
+            ]
+            return rewards + rewards.new_tensor(soundness).exp(), token_log_chances(outputs, head, tokens)
 
         def objective(drafts: list[Attempt]) -> Tensor:
             if not drafts:  # none came to its end
@@ -78,7 +88,12 @@ class PoemPolicy(Judged):
 
 
 def _log_chances(model: Any, drafts: list[Attempt]) -> Tensor:
-    """Of the tokens that the writer chose, end to end."""
+    outputs, tokens = _read(model, drafts)
+    return token_log_chances(outputs, model.get_output_embeddings().weight, tokens)
+
+
+def _read(model: Any, drafts: list[Attempt]) -> tuple[Tensor, Tensor]:
+    """The tokens that the writer chose, end to end, after the outputs that predict them."""
     tokens = pad([each.prompt + each.tokens for each in drafts], 0).to(model.device)
     rows = (
         [IGNORED] * len(each.prompt)
@@ -87,6 +102,4 @@ def _log_chances(model: Any, drafts: list[Attempt]) -> Tensor:
     )
     labels = pad(list(rows), IGNORED)[:, 1:].to(model.device)
     hidden = model.base_model(tokens[:, :-1], use_cache=False).last_hidden_state
-    return token_log_chances(
-        hidden[labels != IGNORED], model.get_output_embeddings().weight, labels[labels != IGNORED]
-    )
+    return hidden[labels != IGNORED], labels[labels != IGNORED]

@@ -22,6 +22,7 @@ from limner.training.stages.poem_adapter import PoemAdapter
 
 class PoemVerdicts(PoemAdapter):
     drafts: list[str] = Field(min_length=1)  # lyrics with a `senseless_line`, or none
+    drafts_held_out: float = Field(default=0.1, gt=0, lt=1)
     rehearsed: PositiveInt = 24  # poems beside each batch of drafts
 
     def inputs(self, data: Path) -> list[str | Path]:
@@ -32,7 +33,9 @@ class PoemVerdicts(PoemAdapter):
         verdicts = Verdicts(Pieces(tokenizer), end)
         train, val = (
             [verdicts_only(encode_lyric(tokenizer, each, end), each, verdicts) for each in split]
-            for split in self.split(read_lyrics(find(data, name) for name in self.drafts))
+            for split in self.split(
+                read_lyrics(find(data, name) for name in self.drafts), self.drafts_held_out
+            )
         )
 
         def collate(rows: list[int], rng: np.random.Generator) -> tuple[Batch, Batch]:
