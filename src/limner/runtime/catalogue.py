@@ -30,11 +30,13 @@ def poet_files(run: Model = None) -> dict[str, Path]:
     ):
         raise UsageError(f"{run} is not a run that writes poems")
     files = _files(["clues", "poet"]) | own
-    if (
-        runs.COUPLING in files
-        and read_notes(files[runs.COUPLING])["base"] != read_notes(files[runs.CLUES])["base"]
-    ):
+    same_siglip = read_notes(files[runs.COUPLING])["base"] == read_notes(files[runs.CLUES])["base"]
+    if runs.COUPLING in own and not same_siglip:
         raise UsageError(f"{run} has its embedding on another SigLIP than its clues")
+    if runs.COUPLING in own or not same_siglip:  # the built-in critics read the built-in embedding alone
+        files = {
+            name: path for name, path in files.items() if name not in (runs.COUPLING, runs.CRITICS)
+        } | own
     return files
 
 
