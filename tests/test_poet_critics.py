@@ -70,7 +70,7 @@ def run(tmp_path_factory):
         "writer.held_out=0.2",
         "plain.held_out=0.2",
         "verdicts={held_out=0.2, drafts=['drafts.jsonl'], rehearsed=2}",
-        "verdicts.loop={epochs=12, batch_tokens=640}",
+        "verdicts.loop={epochs=36, batch_tokens=640, validate_every=200}",
         "verdicts.optimiser.rate=1e-2",
         "coupling.loop.epochs=60",
         "coupling.optimiser.rate=0.05",
