@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from thot import alignment as thot
+from limner.errors import UsageError
 
 Aligner = Literal["eflomal", "hmm", "ibm4", "fast-align"]
 Sentences = Sequence[Sequence[str]]
@@ -24,6 +24,11 @@ def align(sources: Sentences, targets: Sentences, aligner: Aligner, seed: int) -
 
 def _one_way(sources: Sentences, targets: Sentences, aligner: Aligner, seed: int) -> list[Any]:
     """For each pair a matrix [source words, target words]."""
+    try:
+        from thot import alignment as thot
+    except ModuleNotFoundError as error:  # Limner installs without it on Linux ARM, where it has no wheel
+        raise UsageError("aligning words needs Thot; to compile it, run: pip install sil-thot") from error
+
     chain: list[Any]
     if aligner == "eflomal":
         chain = [thot.EflomalAlignmentModel()]
