@@ -74,6 +74,20 @@ def test_removing_spares_whatever_else_is_in_the_folder(build, tmp_path):
     assert all(folder.exists() for folder in mine)
 
 
+def test_removing_downloads_frees_weights_that_came_by_xet(build, tmp_path):
+    from huggingface_hub.utils._shared_blobs import publish_blob_to_shared_store
+
+    downloads = tmp_path / "cache/downloads"
+    blob = downloads / "models--a--b/blobs/etag"
+    blob.parent.mkdir(parents=True)
+    blob.write_bytes(bytes(9999))
+    assert publish_blob_to_shared_store(
+        blob_path=str(blob), xet_hash="0" * 64, cache_dir=downloads, expected_size=9999
+    )
+    assert store.remove("downloads") >= 9999
+    assert store.size_of(downloads) == 0
+
+
 def test_first_use_offline_says_what_it_could_not_download(build):
     with pytest.raises(ModelError, match="cannot download google-t5/t5-small"):
         store.prepare(build)

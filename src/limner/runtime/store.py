@@ -114,7 +114,9 @@ def _seal(folder: Path) -> None:
 def stored(name: str) -> list[Path]:
     """Every version of a prepared model, or what another cache holds. Never a folder that is not ours."""
     if name == DOWNLOADS:
-        return sorted(downloads_folder().glob("models--*"))
+        # Weights that the hub client fetches by Xet lie in one marked folder, and the models link to them.
+        shared = [mark.parent for mark in downloads_folder().glob("blobs/.huggingface-shared-blobs")]
+        return [*sorted(downloads_folder().glob("models--*")), *shared]
     if name in (FEATURES, INDEXES):
         return sorted(p for p in (cache_folder() / name).glob("*") if re.fullmatch("[0-9a-f]{16}", p.name))
     return sorted(p for p in prepared_folder().glob("*") if re.fullmatch(rf"{name}-[0-9a-f]{{16}}", p.name))
