@@ -1,6 +1,7 @@
 """What the photo page and a study share: the application's frame, and running it."""
 
 import logging
+import mimetypes
 import os
 import socket
 from pathlib import Path
@@ -24,6 +25,8 @@ log = logging.getLogger(__name__)
 _STATIC = Path(__file__).with_name("static")
 _SHORTEST_TOKEN = 8
 MultiPartParser.spool_max_size = MAX_UPLOAD  # or a photo would pass through a temporary file
+# Windows' registry may call it text/plain, and browsers refuse a module of that type.
+mimetypes.add_type("text/javascript", ".js")
 
 
 class Failure(BaseModel):
