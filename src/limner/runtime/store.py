@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -69,7 +70,14 @@ def prepare(build: Build) -> Path:
         log.info("First use of %s: %spreparing %s", build.name, size, build.base.partition("@")[0])
         arguments = [build.name, build.exporter, build.base, str(build.adapter or "")]
         command = [sys.executable, "-P", "-m", "limner.nets.export", *arguments]
-        child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+        hub = {
+            "HF_HUB_VERBOSITY": "error",  # with no network it would narrate five retries
+            "HF_HUB_DISABLE_SYMLINKS_WARNING": "1",  # on Windows
+            "HF_XET_CACHE": str(downloads_folder() / "xet"),  # its logs would go to the home
+        }
+        child = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=hub | os.environ, check=False
+        )
         if child.returncode == EXPLAINED:
             raise ModelError(json.loads(child.stdout.splitlines()[-1]))
         if not build.is_ready():
