@@ -26,7 +26,10 @@ def read_glossary(path: Path, language: str) -> dict[str, str]:
         if not target and row.cells.keys() & set(itertools.chain(*_LANGUAGES.values())):
             continue  # a term that only another language has
         if not (source and target):
-            raise InputError(f"{row.place}: a glossary row needs a term and its translation")
+            raise InputError(
+                f"{row.place}: a glossary row needs a term and its translation, "
+                "alone or in columns named source and target"
+            )
         if entries.setdefault(source, target) != target:
             raise InputError(f"{row.place}: {source} is already translated as {entries[source]}")
         if len(entries) > MAX_ENTRIES:
@@ -39,12 +42,18 @@ def read_glossary(path: Path, language: str) -> dict[str, str]:
 def _rows(path: Path) -> Iterator[Row]:
     if is_json_lines(path):
         return read_records(path, _SOURCE)
-    top = [line for line in itertools.islice(read_lines(path), 50) if line.strip()]
+    lines, ahead = itertools.tee(read_lines(path))  # a pipe can be read only once
+    top = [line for line in itertools.islice(ahead, 50) if line.strip()]
     # One known name is not enough for a header: "source" and "term" are also words to translate.
     targets = {*_TARGET, *itertools.chain(*_LANGUAGES.values())}
     for line, delimiter in itertools.product(top, DELIMITERS):
         cells = set(cells_of(line.lower(), delimiter))
         if (key := cells & set(_SOURCE)) and cells & targets:
-            return read_table(path, sorted(key))
-    pairs = {each: sum(len(cells_of(line, each)) == 2 for line in top) for each in ("\t", ";", "|", "=", ",")}
-    return read_rows(read_lines(path), path, max(pairs, key=pairs.__getitem__), ["source", "target"], 0)
+            return read_table(lines, path, sorted(key))
+    pairs = {each: sum(_is_pair(line, each) for line in top) for each in ("\t", ";", "|", "=", ",")}
+    return read_rows(lines, path, max(pairs, key=pairs.__getitem__), ["source", "target"], 0)
+
+
+def _is_pair(line: str, delimiter: str) -> bool:
+    cells = cells_of(line, delimiter)
+    return len(cells) > 1 and not any(cells[2:])

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError, model_validator
 
-from limner.data.text import parse_record, read_lines
+from limner.data.json_files import require_objects
 from limner.errors import InputError
 
 
@@ -38,11 +38,9 @@ class Lyric(BaseModel, frozen=True):
 def read_lyrics(paths: Iterable[Path]) -> list[Lyric]:
     lyrics = []
     for path in paths:
-        for number, line in enumerate(read_lines(path), 1):
-            place = f"{path}, line {number}"
+        for place, record in require_objects(path, "poem"):
             try:
-                if line.strip():
-                    lyrics.append(Lyric.model_validate(parse_record(line, place)))
+                lyrics.append(Lyric.model_validate(record))
             except ValidationError as error:
                 first = error.errors()[0]
                 raise InputError(": ".join(map(str, (place, *first["loc"][:1], first["msg"])))) from error

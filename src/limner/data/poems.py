@@ -1,16 +1,15 @@
 """Collections of poems: JSON Lines, a JSON list, a table with a `poem` column, or a folder of text files."""
 
-import json
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from limner.data.json_files import as_cells, as_text, require_objects
 from limner.data.splits import find_pictures
-from limner.data.tables import is_json_lines, read_records
+from limner.data.tables import is_json_lines, read_table
 from limner.data.text import read_lines
-from limner.errors import InputError, one_line, suggestion
+from limner.errors import InputError, suggestion
 
 SPLITS = ("train", "val", "test")
 _HELD_OUT = {"test": range(12), "val": range(12, 16)}  # of 100, for a file that has no splits
@@ -35,35 +34,25 @@ def read_poems(path: Path, key: str = "poem") -> list[Entry]:
             file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)
         )
         return [Entry(_tidy("".join(read_lines(file))), str(file), {"title": file.stem}) for file in visible]
-    entries = []
-    for place, cells in _records(path, key):
-        if key not in cells and is_json_lines(path):
-            raise InputError(f"{place} has no {key}")
-        entries.append(Entry(_tidy(cells.get(key, "")), place, cells))
-    return entries
+    return list(_listed(path, key) if is_json_lines(path) else _tabled(path, key))
 
 
 def _tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n")
 
 
-def _records(path: Path, key: str) -> Iterator[tuple[str, dict[str, str]]]:
-    if is_json_lines(path) and next(filter(str.strip, read_lines(path)), "").lstrip().startswith("["):
-        try:
-            listed: list[Any] = json.loads("".join(read_lines(path)))
-        except ValueError as error:
-            raise InputError(f"{path}: not JSON ({one_line(error)})") from error
-        for number, record in enumerate(listed, 1):
-            items = record.items() if isinstance(record, dict) else [(key, record)]
-            yield (
-                f"{path}, entry {number}",
-                {name.strip().lower(): "" if v is None else str(v) for name, v in items},
-            )
-        return
-    for row in read_records(path, [key]):
+def _listed(path: Path, key: str) -> Iterator[Entry]:
+    for place, record in require_objects(path, key):
+        if key not in record:
+            raise InputError(f"{place} has no {key}")
+        yield Entry(_tidy(as_text(record[key])), place, as_cells(record))
+
+
+def _tabled(path: Path, key: str) -> Iterator[Entry]:
+    for row in read_table(read_lines(path), path, [key]):
         if row.error:
             raise InputError(row.error)
-        yield row.place, row.cells
+        yield Entry(_tidy(row.cells.get(key, "")), row.place, row.cells)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from limner.data.json_files import read_objects
 from limner.data.tables import is_json_lines, read_table
-from limner.data.text import parse_record, read_lines
+from limner.data.text import read_lines
 from limner.errors import InputError
 
 
@@ -31,23 +32,19 @@ def read_sources(path: Path) -> Iterator[Source]:
 
 
 def _json_sources(path: Path) -> Iterator[Source]:
-    for line in plain_sources(read_lines(path), str(path)):
-        if not line.text.strip():
-            continue
-        try:
-            record = parse_record(line.text, line.place)
-            if not isinstance(record.get("source"), str):
-                raise InputError(f'{line.place}: no text under "source"')
-            if not isinstance(record.get("image") or "", str):
-                raise InputError(f'{line.place}: "image" is not a path')
-        except InputError as error:
-            yield Source(line.place, error=str(error))
+    for place, record in read_objects(path, "source"):
+        if isinstance(record, InputError):
+            yield Source(place, error=str(record))
+        elif not isinstance(record.get("source"), str):
+            yield Source(place, error=f'{place}: no text under "source"')
+        elif not isinstance(record.get("image") or "", str):
+            yield Source(place, error=f'{place}: "image" is not a path')
         else:
-            yield Source(line.place, record["source"], _beside(path, record.get("image")))
+            yield Source(place, record["source"], _beside(path, record.get("image")))
 
 
 def _table_sources(path: Path) -> Iterator[Source]:
-    for row in read_table(path, ["source"]):
+    for row in read_table(read_lines(path), path, ["source"]):
         image = _beside(path, row.cells.get("image"))
         yield Source(row.place, row.cells.get("source", ""), image, row.error)
 

@@ -9,9 +9,9 @@ BOM = "\ufeff"  # without it, Excel misreads accents
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def csv_line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object], delimiter: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(
+    csv.writer(line, delimiter=delimiter).writerow(
         f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
     )
     return line.getvalue()

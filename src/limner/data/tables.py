@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from limner.data.text import parse_record, read_lines
+from limner.data.json_files import as_cells, require_objects
+from limner.data.text import read_lines
 from limner.errors import InputError
 
 _HEADER_WITHIN = 50  # lines
@@ -25,21 +26,14 @@ def is_json_lines(path: Path) -> bool:
 
 
 def read_records(path: Path, key: Collection[str]) -> Iterator[Row]:
-    """A table's rows, or the objects of a JSON Lines file with their values as text."""
-    if not is_json_lines(path):
-        yield from read_table(path, key)
-        return
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            record = parse_record(line, place := f"{path}, line {number}")
-            yield Row(
-                place, {name: "" if value is None else str(value).strip() for name, value in record.items()}
-            )
+    """A table's rows, or the objects of a JSON file with their values as text."""
+    if is_json_lines(path):
+        return (Row(place, as_cells(record)) for place, record in require_objects(path, next(iter(key))))
+    return read_table(read_lines(path), path, key)
 
 
-def read_table(path: Path, key: Collection[str]) -> Iterator[Row]:
+def read_table(lines: Iterator[str], path: Path, key: Collection[str]) -> Iterator[Row]:
     """The rows below the header, which is the first line with a cell that `key` names."""
-    lines = read_lines(path)
     above, delimiter, header = _find_header(lines, path, key)
     yield from read_rows(lines, path, delimiter, header, above)
 
@@ -59,7 +53,9 @@ def read_rows(
             elif any(cells):
                 yield Row(place, dict(zip(header, cells, strict=False)))
     except csv.Error as error:
-        raise InputError(f"{path}, row {number + 1}: {error}; check its quotation marks") from error
+        too_long = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+        cause = too_long if "field limit" in str(error) else error
+        raise InputError(f"{path}, row {number + 1}: {cause}; check its quotation marks") from error
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

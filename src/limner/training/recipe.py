@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from limner.errors import UsageError, one_line, suggestion
+from limner.data.text import read_lines
+from limner.errors import InputError, UsageError, one_line, suggestion
 from limner.training.stage import Stage
 
 Recipe = dict[str, Stage]
@@ -84,7 +85,9 @@ def _read(name: str, beside: Path, seen: tuple[Path, ...]) -> Table:
     if path in seen:
         raise UsageError(f"{name} extends itself")
     try:
-        own = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        own = tomllib.loads("".join(read_lines(path)))
+    except InputError as error:
+        raise UsageError(str(error)) from error
     except ValueError as error:
         raise UsageError(f"{name} is not valid TOML: {one_line(error)}") from error
     parents = own.pop("extends", [])

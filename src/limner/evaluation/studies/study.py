@@ -81,7 +81,7 @@ def create(path: Path, items: Path, design: Design) -> int:
         raise UsageError(f"no such folder: {path.parent}")
     pictures = read_items(items)
     seats = lay_out(design, len(pictures), sorted(next(iter(pictures.values()))))
-    with replacing(path) as partial:
+    with _explained(path, "write"), replacing(path) as partial:
         partial.write_bytes(b"")
         with closing(sqlite3.connect(partial)) as database:
             database.executescript(_SCHEMA)
@@ -211,10 +211,19 @@ class Study:
 
     @contextmanager
     def _open(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
-                database.row_factory = sqlite3.Row
-                database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                yield database
-        except sqlite3.Error as error:
-            raise InputError(f"cannot use the study {self._path.name}: {one_line(error)}") from error
+        with (
+            _explained(self._path, "use"),
+            closing(sqlite3.connect(self._path, timeout=30)) as database,
+            database,
+        ):
+            database.row_factory = sqlite3.Row
+            database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            yield database
+
+
+@contextmanager
+def _explained(path: Path, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, json.JSONDecodeError) as error:  # SQLite does not check what its cells hold
+        raise InputError(f"cannot {verb} the study {path.name}: {one_line(error)}") from error
