@@ -1,30 +1,25 @@
 """One JSON Lines or CSV file for a whole library, with a row for each photo, field and language."""
 
-import csv
 import hashlib
-import json
+import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO
 
 from filelock import Timeout
 
-from limner.data.spreadsheet import BOM, as_written, csv_line
 from limner.errors import UsageError
 from limner.library.locks import lock_for
+from limner.library.result_rows import COLUMNS, CsvRows, JsonRows, Record, Rows
 from limner.library.stores import Store
 from limner.photos.entries import Entries, Entry, Slot, digest, recognise
 from limner.photos.walking import located
 from limner.runtime.files import replacing
 
-COLUMNS = ("image", "field", "lang", "text", "origin", "model", "source", "hash")
-_HEADER = (BOM + csv_line(COLUMNS)).encode()
-Record = dict[str, str]
-_ENCODING = "utf-8", "surrogateescape"  # a file's name may be in no encoding at all
+log = logging.getLogger(__name__)
 
 
 class ResultsFile(Store):
@@ -34,7 +29,7 @@ class ResultsFile(Store):
         if path.suffix.lower() not in (".csv", ".jsonl", ".ndjson", ".json"):
             raise UsageError(f"{path} must end in .jsonl or .csv")
         self._path, self._folder = path, path.absolute().parent.resolve()
-        self._is_csv = path.suffix.lower() == ".csv"
+        self._layout: Rows = CsvRows() if path.suffix.lower() == ".csv" else JsonRows()
         self._rows: dict[bytes, list[int]] = {}  # each photo's offsets
         self._superseded: set[int] = set()
         self._end = 0
@@ -70,113 +65,100 @@ class ResultsFile(Store):
     def write(self, photo: Path, entries: Entries) -> None:
         # Like the image column of `translate --input`, a relative path starts from the file's folder.
         name = str(photo) if photo.is_absolute() else os.path.relpath(located(photo), self._folder)
-        rows = [self._format(name, slot, entry) for slot, entry in entries.items()]
         with self._turn:
-            replaced = {offset for offset, row in self._records(photo).items() if _slot(row) in entries}
-            end = self._path.stat().st_size
+            replaced = {offset: row for offset, row in self._records(photo).items() if _slot(row) in entries}
+            earlier = {_slot(row): row for row in replaced.values()}  # for what a person has added to them
+            rows = [
+                self._layout.format(earlier.get(slot, {}) | _record(name, slot, entry))
+                for slot, entry in entries.items()
+            ]
+            if (end := self._path.stat().st_size) != self._end:
+                raise self._changed()
             try:
                 with self._path.open("ab") as file:
                     file.write(b"".join(rows))
             except OSError:
                 os.truncate(self._path, end)  # or the next rows would follow half of one
                 raise
-            self._superseded |= replaced
+            self._end += sum(map(len, rows))
+            self._superseded |= replaced.keys()
             self._rows.setdefault(_key(photo), []).extend(accumulate(map(len, rows[:-1]), initial=end))
-
-    def _format(self, name: str, slot: Slot, entry: Entry) -> bytes:
-        cells = name, *slot, entry.text, entry.origin, entry.model, entry.source, digest(entry.text)
-        as_json = json.dumps(dict(zip(COLUMNS, cells, strict=True)), ensure_ascii=False) + "\n"
-        return (csv_line(cells) if self._is_csv else as_json).encode(*_ENCODING)
 
     def _records(self, photo: Path) -> dict[int, Record]:
         found = {}
         for offset in self._rows.get(_key(photo), ()):
-            with self._path.open("rb") as file:
-                file.seek(offset)
-                found[offset] = self._parse(self._next_row(file))
+            try:
+                with self._path.open("rb") as file:
+                    file.seek(offset)
+                    record = self._layout.parse(self._layout.next(file))
+            except ValueError:
+                record = None
+            if not record or _key(self._folder / record["image"]) != _key(photo):
+                raise self._changed()
+            found[offset] = record
         return found
 
-    def _next_row(self, file: BinaryIO) -> bytes:
-        row = file.readline()
-        # An open quotation mark means a line break inside a cell.
-        while self._is_csv and row.count(b'"') % 2 and (more := file.readline()):
-            row += more
-        return row
-
-    def _parse(self, row: bytes) -> Record:
-        text = row.decode(*_ENCODING).removeprefix(BOM)
-        if self._is_csv:
-            record = dict(zip(COLUMNS, map(as_written, next(csv.reader([text], strict=True))), strict=True))
-        else:
-            record = json.loads(text)
-        is_header = tuple(record.values()) == COLUMNS if self._is_csv else False
-        if not (
-            all(isinstance(record[name], str) for name in COLUMNS)
-            and (is_header or len(record["hash"]) == 16)
-        ):
-            raise ValueError
-        return record
+    def _changed(self) -> UsageError:
+        return UsageError(f"{self._path} was changed by another program; run the command again")
 
     def _index(self) -> None:
-        previous = b""
+        previous, line = b"", 1
         latest: dict[tuple[bytes, Slot], int] = {}
         with self._path.open("rb") as file:
-            while row := self._next_row(file):
-                offset = file.tell() - len(row)
-                if row.strip(b", \r\n"):
-                    try:
-                        record = self._parse(row)
-                    except (ValueError, LookupError, TypeError, csv.Error) as error:
-                        if self._is_torn(row, offset, previous):
-                            return
-                        raise UsageError(
-                            f"{self._path} is not as Limner writes it (byte {offset:,}); name a new file"
-                        ) from error
-                    if offset or not self._is_csv:
-                        key = _key(self._folder / record["image"])
-                        self._rows.setdefault(key, []).append(offset)
-                        if (earlier := latest.get((key, _slot(record)))) is not None:
-                            self._superseded.add(earlier)
-                        latest[key, _slot(record)] = offset
-                self._end, previous = file.tell(), row
-
-    def _is_torn(self, row: bytes, offset: int, previous: bytes) -> bool:
-        """Whether it is the start of a row of ours that a kill or a full disk cut short."""
-        if self._is_csv and not offset:
-            return _HEADER.startswith(row)
-        if self._is_csv:
-            return (
-                previous.endswith(b"\r\n")
-                and b"\r\n" not in row
-                and offset + len(row) == self._path.stat().st_size
-            )
-        return (
-            not row.endswith(b"\n") and b'{"image": '.startswith(row[:10]) and not row.rstrip().endswith(b"}")
-        )
+            while row := self._layout.next(file):
+                try:
+                    record = self._layout.parse(row)
+                except ValueError as error:
+                    miscoded = isinstance(error, UnicodeError)
+                    if not (miscoded or file.read(1)) and self._layout.is_torn(row, previous):
+                        log.warning(
+                            "limner: %s ends in an unfinished row, which is dropped: %r", self._path, row
+                        )
+                        return
+                    cause = "it is not UTF-8" if miscoded else error
+                    raise UsageError(
+                        f"{self._path}, line {line}, is not as Limner writes it: {cause}; "
+                        "mend it, or name a new file"
+                    ) from error
+                if record:
+                    key = _key(self._folder / record["image"])
+                    self._rows.setdefault(key, []).append(self._end)
+                    if (earlier := latest.get((key, _slot(record)))) is not None:
+                        self._superseded.add(earlier)
+                    latest[key, _slot(record)] = self._end
+                self._end, previous, line = file.tell(), row, line + row.count(b"\n")
 
     def _mend(self) -> None:
         with self._path.open("a+b") as file:
-            file.truncate(self._end)
+            file.truncate(0 if self._layout.header else self._end)
             file.seek(max(self._end - 1, 0))
-            if self._end and (last := file.read(1)) != b"\n":
-                file.write(b"\r\n" if self._is_csv and last != b"\r" else b"\n")
-            elif not self._end and self._is_csv:
-                file.write(_HEADER)
+            if header := self._layout.header:
+                file.write(header)
+                self._layout.parse(header)
+            elif self._end and (last := file.read(1)) != b"\n":
+                file.write(self._layout.line_end.removeprefix(last))
+        self._end = self._path.stat().st_size
 
     def _compact(self) -> None:
-        if self._superseded:
+        # After someone's edit, other rows stand at these offsets.
+        if self._superseded and self._path.stat().st_size == self._end:
             with (
                 self._turn,
                 replacing(self._path) as partial,
                 self._path.open("rb") as old,
                 partial.open("wb") as new,
             ):
-                while row := self._next_row(old):
+                while row := self._layout.next(old):
                     new.write(b"" if old.tell() - len(row) in self._superseded else row)
 
 
+def _record(name: str, slot: Slot, entry: Entry) -> Record:
+    cells = name, *slot, entry.text, entry.origin, entry.model, entry.source, digest(entry.text)
+    return dict(zip(COLUMNS, cells, strict=True))
+
+
 def _slot(record: Record) -> Slot:
-    return Slot(record["field"], record["lang"])  # type: ignore[arg-type]
+    return Slot(record["field"], record["lang"])
 
 
 def _key(photo: Path) -> bytes:

@@ -159,10 +159,11 @@ class TextFiles(Store):
 
     def _read_ledger(self, folder: Path) -> dict[str, list[str]]:
         stamps = defaultdict(list)
-        for line in read_lines(folder / self._LEDGER) if (folder / self._LEDGER).exists() else ():
-            with suppress(ValueError):  # a line that a kill cut short
+        ledger = folder / self._LEDGER
+        for line in ledger.read_bytes().splitlines() if ledger.exists() else ():
+            with suppress(ValueError, TypeError):  # a line that a kill cut short, or that was damaged
                 name, stamp = json.loads(line)
-                stamps[name].append(stamp)
+                stamps[name].append(str(stamp))
         return stamps
 
 
