@@ -29,8 +29,10 @@ def run(arguments: Namespace) -> int:
     for name in names:
         if arguments.action == "remove":
             print(f"{name}: freed {store.remove(name) / 1e6:.0f} MB")
-        elif arguments.action == "prepare" and name in builds:
-            store.prepare(builds[name])
+        elif arguments.action == "prepare":
+            store.discard_damaged(name)
+            if name in builds:
+                store.prepare(builds[name])
     if arguments.action != "remove":
         log.info("Cache: %s", cache_folder())
         row = "{:<15} {:<10} {:<12} {:>8} {:>9}  {}".format

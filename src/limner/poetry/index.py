@@ -10,7 +10,8 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from limner.errors import ModelError
+from limner.errors import ModelError, one_line
+from limner.runtime.files import checksum
 from limner.runtime.tensors import Floats, load_tensors, save_tensors
 
 log = logging.getLogger(__name__)
@@ -43,10 +44,14 @@ def _load(path: Path) -> dict[int, np.ndarray]:
     if not path.exists():
         return {}
     try:
-        stored = load_tensors(path)[0]
-    except ModelError:
+        stored, notes = load_tensors(path)
+        actual = checksum([stored["keys"].data, stored["vectors"].data])
+        intact = notes.get("checksum", actual) == actual  # an older index has none
+    except ModelError, KeyError:
+        intact = False
+    if not intact:
         log.warning("limner: the index of these poems was damaged, and is made again")
-        path.unlink()
+        path.unlink(missing_ok=True)
         return {}
     return dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
 
@@ -54,6 +59,8 @@ def _load(path: Path) -> dict[int, np.ndarray]:
 def _save(path: Path, known: dict[int, np.ndarray], keys: list[int]) -> None:
     """Only the collection's present poems."""
     kept = [key for key in dict.fromkeys(keys) if key in known]
-    save_tensors(
-        path, {"keys": np.array(kept, np.int64), "vectors": np.array([known[key] for key in kept])}, {}
-    )
+    stored = {"keys": np.array(kept, np.int64), "vectors": np.array([known[key] for key in kept])}
+    try:
+        save_tensors(path, stored, {"checksum": checksum(each.data for each in stored.values())})
+    except OSError as error:  # this time's matches do not depend on it
+        log.warning("limner: cannot keep the index in %s: %s", path.parent, one_line(error))

@@ -6,12 +6,15 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Buffer, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from limner.errors import ModelError, one_line
+from limner.runtime.runs import DONE
 
 
 def fingerprint(*parts: object) -> str:
@@ -25,6 +28,11 @@ def _contents(path: Path) -> object:
         return {child.name: child for child in path.iterdir() if not child.name.startswith(".")}
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksum(pieces: Iterable[Buffer]) -> int:
+    """Against accidents only, and several times as fast as a fingerprint."""
+    return reduce(lambda total, piece: zlib.crc32(piece, total), pieces, 0)
 
 
 def flush(path: Path) -> None:
@@ -47,8 +55,13 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.copystat(path, partial)
             os.utime(partial)
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):
+            error.filename = str(path)  # a full disk names no file, and nobody knows the hidden one
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # on a read-only disk, it would hide the cause
+            partial.unlink()
 
 
 def read_json(path: Path) -> Any:
@@ -56,7 +69,14 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_text(encoding="utf-8"))
     except (OSError, ValueError) as error:
-        raise ModelError(f"{path} is damaged or missing: {one_line(error)}") from error
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: Exception) -> ModelError:
+    cure = f"; to make it again, delete {DONE} beside it and repeat the run's `limner train` command"
+    return ModelError(
+        f"{path} is damaged or missing: {one_line(error)}" + cure * path.with_name(DONE).exists()
+    )
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
-from limner.errors import UsageError
+from limner.errors import ModelError, UsageError
 
 FORMAT = 1
 RECIPE = "recipe.toml"
 MANIFEST = "run.json"
+DONE = "done.json"  # in a finished stage's folder
 
 ADAPTER = "adapter.safetensors"
 CLUES = "clues.safetensors"
@@ -46,8 +47,12 @@ def _listed(run: str | Path, what: str) -> dict[str, Path]:
         raise UsageError(f"{run} is not a run: it holds no {RECIPE}")
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
+        if manifest["format"] <= FORMAT:
+            return {name: folder / place for name, place in manifest.get(what, {}).items()}
+    except FileNotFoundError as error:
         raise UsageError(f"{run} has not finished training: repeat its `limner train` command") from error
-    if manifest["format"] > FORMAT:
-        raise UsageError(f"{run} has run format {manifest['format']}, which needs a newer Limner")
-    return {name: folder / place for name, place in manifest.get(what, {}).items()}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ModelError(
+            f"{folder / MANIFEST} is damaged: repeat the run's `limner train` command"
+        ) from error
+    raise UsageError(f"{run} has run format {manifest['format']}, which needs a newer Limner")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import onnxruntime
 
-from limner.errors import ModelError, one_line
+from limner.runtime.store import unloadable
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
@@ -15,6 +15,4 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its exception classes share no base
-        raise ModelError(
-            f"cannot load {path} ({one_line(error)}); `limner models remove` clears it"
-        ) from error
+        raise unloadable(path.parent, error) from error

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +16,13 @@ from typing import Literal
 
 from limner.errors import ModelError, one_line
 from limner.runtime.bases import DOWNLOAD_MB, cache_folder, downloads_folder, is_downloaded, locate
-from limner.runtime.files import fingerprint, flush
+from limner.runtime.files import fingerprint
+from limner.runtime.integrity import damaged_downloads, is_intact, seal
 
 log = logging.getLogger(__name__)
 EXPORT_FORMATS = {"translate-other": 2}  # by name, or else 1; raise one when its export changes
 EXPLAINED = 3  # the exporting process's exit status once it has printed a message for the user
 DOWNLOADS, FEATURES, INDEXES = "downloads", "features", "indexes"
-_MANIFEST = "manifest.json"
 
 
 def prepared_folder() -> Path:
@@ -55,11 +56,7 @@ class Build:
         return f"{base}:{fingerprint(self.adapter)[:8]}" if self.adapter else base
 
     def is_ready(self) -> bool:
-        try:
-            sizes = json.loads((self.folder / _MANIFEST).read_text(encoding="utf-8"))
-            return all((self.folder / name).stat().st_size == size for name, size in sizes.items())
-        except OSError, ValueError:
-            return False
+        return is_intact(self.folder)
 
 
 def prepare(build: Build) -> Path:
@@ -67,7 +64,10 @@ def prepare(build: Build) -> Path:
     if not build.is_ready():
         fetching = build.base in DOWNLOAD_MB and not is_downloaded(build.base)
         size = f"downloading {DOWNLOAD_MB[build.base]} MB and " if fetching else ""
-        log.info("First use of %s: %spreparing %s", build.name, size, build.base.partition("@")[0])
+        cause = (
+            f"The cached {build.name} is damaged" if build.folder.exists() else f"First use of {build.name}"
+        )
+        log.info("%s: %spreparing %s", cause, size, build.base.partition("@")[0])
         arguments = [build.name, build.exporter, build.base, str(build.adapter or "")]
         command = [sys.executable, "-P", "-m", "limner.nets.export", *arguments]
         hub = {
@@ -87,23 +87,29 @@ def prepare(build: Build) -> Path:
     return build.folder
 
 
+def unloadable(folder: Path, error: Exception) -> ModelError:
+    """For a prepared model that its runtime refuses."""
+    name = folder.name.rpartition("-")[0]
+    return ModelError(f"cannot load {folder} ({one_line(error)}); `limner models remove {name}` clears it")
+
+
 def install(build: Build, export: Callable[[Path], None]) -> None:
     """Run `export` on an empty folder, which then enters the cache whole or not at all."""
-    from filelock import FileLock
-
     staging = prepared_folder() / f".{build.name}.partial"
     try:
-        prepared_folder().mkdir(parents=True, exist_ok=True)
-        # One lock for all models: two exports at once would double the memory and finish no sooner.
-        with FileLock(prepared_folder() / ".lock"):
+        with _lock():
             if build.is_ready():
                 return
             for leftover in (*prepared_folder().glob(".*.partial"), build.folder):
                 shutil.rmtree(leftover, ignore_errors=True)
+            # Or a damaged download would become a model that passes every check.
+            _discard_downloads(
+                downloads_folder() / f"models--{build.base.partition('@')[0].replace('/', '--')}"
+            )
             staging.mkdir()
             try:
                 export(staging)
-                _seal(staging)
+                seal(staging)
                 staging.rename(build.folder)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
@@ -111,12 +117,31 @@ def install(build: Build, export: Callable[[Path], None]) -> None:
         raise ModelError(f"cannot prepare {build.name} in {cache_folder()}: {one_line(error)}") from error
 
 
-def _seal(folder: Path) -> None:
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
-    (folder / _MANIFEST).write_text(json.dumps(sizes), encoding="utf-8")
-    for path in (*files, folder / _MANIFEST):
-        flush(path)
+def _lock() -> AbstractContextManager[object]:
+    """One for all models: two exports at once would double the memory and finish no sooner."""
+    from filelock import FileLock
+
+    prepared_folder().mkdir(parents=True, exist_ok=True)
+    return FileLock(prepared_folder() / ".lock")
+
+
+def discard_damaged(name: str) -> None:
+    """Read all of what `stored` lists, and delete what has changed, so that its next use makes it again."""
+    for folder in stored(name) if name not in (FEATURES, INDEXES) else ():
+        if name == DOWNLOADS:
+            _discard_downloads(folder)
+        elif not is_intact(folder, whole=True):
+            log.warning("limner: %s was damaged, and is made again when needed", folder)
+            with _lock():
+                shutil.rmtree(folder)
+
+
+def _discard_downloads(repository: Path) -> None:
+    for link in damaged_downloads(repository):
+        log.warning("limner: %s was damaged, and is downloaded again when needed", link)
+        # The hidden file says that the snapshot is whole.
+        for path in (*link.parent.glob(".*"), repository / "blobs" / link.resolve().name, link):
+            path.unlink(missing_ok=True)
 
 
 def stored(name: str) -> list[Path]:
@@ -136,12 +161,9 @@ def size_of(folder: Path) -> int:
 
 def remove(name: str) -> int:
     """Delete what `stored` lists, and return the bytes freed."""
-    from filelock import FileLock
-
     if not stored(name):
         return 0
-    prepared_folder().mkdir(exist_ok=True)
-    with FileLock(prepared_folder() / ".lock"):
+    with _lock():
         freed = sum(map(size_of, stored(name)))
         for folder in (*stored(name), *prepared_folder().glob(".*.partial")):
             shutil.rmtree(folder)

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
-from limner.errors import ModelError, one_line
-from limner.runtime.files import replacing
+from limner.runtime.files import damaged, replacing
 
 Floats = NDArray[np.float32]
 _SCALE = ".scale"
@@ -35,8 +34,8 @@ def read_notes(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "numpy") as file:
             return dict(json.loads((file.metadata() or {})["limner"]))
-    except (OSError, SafetensorError, KeyError) as error:
-        raise ModelError(f"{path} is damaged or missing: {one_line(error)}") from error
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise damaged(path, error) from error
 
 
 def load_tensors(path: Path) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:

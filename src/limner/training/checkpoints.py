@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from limner.errors import ModelError
-from limner.runtime.files import replacing, write_text
-from limner.runtime.tensors import read_notes
+from limner.errors import ModelError, one_line
+from limner.runtime.files import checksum, replacing, write_text
 
 
 @dataclass
@@ -41,16 +41,14 @@ class Checkpoints:
         return self._folder / f"weights-{step}.safetensors"
 
     def snapshot(self, step: int) -> None:
-        with replacing(self._snapshot(step)) as partial:
-            save_file(self._weights(), partial)
+        _write(self._snapshot(step), self._weights(), {})
 
     def save(self, progress: Progress, keep: Sequence[int]) -> None:
         tensors = self._weights()
         for number, optimiser in enumerate(self._optimisers):
             for index, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"optimiser/{number}/{index}/{name}": value for name, value in state.items()}
-        with replacing(self._latest) as partial:
-            save_file(tensors, partial, metadata={"limner": json.dumps(asdict(progress))})
+        _write(self._latest, tensors, asdict(progress))
         write_text(self._folder / "metrics.jsonl", "".join(json.dumps(row) + "\n" for row in progress.log))
         # Only now: until the line above, the previous checkpoint still counted on them.
         for path in set(self._folder.glob("weights-*.safetensors")) - set(map(self._snapshot, keep)):
@@ -59,11 +57,7 @@ class Checkpoints:
     def resume(self) -> Progress:
         if not self._latest.exists():
             return Progress()
-        try:
-            progress = Progress(**read_notes(self._latest))
-        except ModelError as error:
-            raise ModelError(f"{error}; delete it to train this stage from its start") from error
-        tensors = load_file(self._latest)
+        tensors, notes = self._read(self._latest)
         states: list[dict[int, dict[str, Any]]] = [{} for _ in self._optimisers]
         for key in [key for key in tensors if key.startswith("optimiser/")]:
             _, number, index, name = key.split("/")
@@ -71,11 +65,37 @@ class Checkpoints:
         for optimiser, state in zip(self._optimisers, states, strict=True):
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
         self._models.load_state_dict(tensors, strict=False)
-        return progress
+        return Progress(**notes)
 
     def load_average(self, steps: Sequence[int]) -> None:
         total: dict[str, torch.Tensor] = {}
         for step in steps:
-            for name, tensor in load_file(self._snapshot(step)).items():
+            for name, tensor in self._read(self._snapshot(step))[0].items():
                 total[name] = total.get(name, 0) + tensor.double()
         self._models.load_state_dict({name: each / len(steps) for name, each in total.items()}, strict=False)
+
+    def _read(self, path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+        try:
+            with safe_open(path, "pt") as file:
+                notes = json.loads((file.metadata() or {}).get("limner", "{}"))
+            tensors = load_file(path)
+            if "checksum" in notes and notes.pop("checksum") != _checksum(tensors):  # older ones have none
+                raise ValueError("its checksum is wrong")
+        except (OSError, SafetensorError, ValueError) as error:
+            raise ModelError(
+                f"{path} is damaged or missing: {one_line(error)}; "
+                f"delete {self._latest.name} in that folder to train this stage from its start"
+            ) from error
+        return tensors, notes
+
+
+def _write(path: Path, tensors: dict[str, torch.Tensor], notes: dict[str, Any]) -> None:
+    with replacing(path) as partial:
+        try:
+            save_file(tensors, partial, {"limner": json.dumps(notes | {"checksum": _checksum(tensors)})})
+        except SafetensorError as error:  # as it reports a full disk
+            raise ModelError(f"cannot write {path}: {one_line(error)}") from error
+
+
+def _checksum(tensors: Mapping[str, torch.Tensor]) -> int:
+    return checksum(tensors[name].cpu().flatten().view(torch.uint8).numpy().data for name in sorted(tensors))

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import tomli_w
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 
-from limner.errors import InputError, UsageError
+from limner.errors import InputError, ModelError, UsageError, one_line
 from limner.runtime import runs
 from limner.runtime.files import fingerprint, write_text
 from limner.training.recipe import Recipe
@@ -20,7 +21,6 @@ from limner.training.stage import Stage, Workspace
 from limner.training.team import Team
 
 log = logging.getLogger(__name__)
-_DONE = "done.json"
 _LOCK = ".lock"
 
 
@@ -90,7 +90,7 @@ def _plan(recipe: Recipe, data: Path, out: Path) -> dict[str, Path]:
 
 def _is_finished(name: str, stage: Stage, folder: Path, reuse: Sequence[Path]) -> bool:
     def whole(place: Path) -> bool:
-        return all((place / file).exists() for file in (_DONE, *stage.products))
+        return all((place / file).exists() for file in (runs.DONE, *stage.products))
 
     if whole(folder):
         log.info("%s: up to date", name)
@@ -98,8 +98,8 @@ def _is_finished(name: str, stage: Stage, folder: Path, reuse: Sequence[Path]) -
     folder.mkdir(parents=True, exist_ok=True)
     for other in filter(whole, (place for run in reuse for place in run.glob(f"stages/*-{_key(folder)}"))):
         log.info("%s: copied from %s", name, other)
-        shutil.copytree(other, folder, ignore=shutil.ignore_patterns(_DONE), dirs_exist_ok=True)
-        write_text(folder / _DONE, (other / _DONE).read_text(encoding="utf-8"))
+        shutil.copytree(other, folder, ignore=shutil.ignore_patterns(runs.DONE), dirs_exist_ok=True)
+        write_text(folder / runs.DONE, (other / runs.DONE).read_text(encoding="utf-8"))
         return True
     log.info("%s: running", name)
     return False
@@ -112,7 +112,13 @@ def _key(folder: Path) -> str:
 def _run_stage(stage: Stage, workspace: Workspace, team: Team) -> None:
     started = time.monotonic()
     if team.leads or stage.teamwork:
-        stage.run(workspace)
+        try:
+            stage.run(workspace)
+        except SafetensorError as error:  # from transformers, which names no file
+            raise ModelError(
+                f"cannot read a base model's weights ({one_line(error)}); "
+                "`limner models prepare downloads` finds and clears a damaged download"
+            ) from error
     if team.leads:
         record = {"settings": stage.model_dump(mode="json"), "seconds": round(time.monotonic() - started)}
-        write_text(workspace.folder / _DONE, json.dumps(record, indent=2))
+        write_text(workspace.folder / runs.DONE, json.dumps(record, indent=2))
