@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from limner.cli.output import printable
 from limner.cli.parser import build_parser
 from limner.errors import LimnerError, UsageError, one_line
 
@@ -22,15 +23,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        return int(importlib.import_module(f"limner.cli.{arguments.command}").run(arguments))
+        status = int(importlib.import_module(f"limner.cli.{arguments.command}").run(arguments))
+        print(end="", flush=True)  # at exit, a full disk could no longer be reported
+        return status
     except LimnerError as error:
-        log.error("limner: %s", error)
+        log.error("limner: %s", printable(str(error)))
         return 2 if isinstance(error, UsageError) else 1
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        _settle_output()
         return 141
     except OSError as error:
-        log.error("limner: %s%s", f"{error.filename}: " if error.filename else "", one_line(error))
+        _settle_output()
+        log.error("limner: %s%s", printable(f"{error.filename}: ") if error.filename else "", one_line(error))
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _settle_output() -> None:
+    """Drops what cannot be written, or the flush at exit would fail again."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -69,6 +69,8 @@ def _sources(arguments: Namespace) -> Iterable[Source]:
         return [Source("TEXT", arguments.text)]
     if arguments.input:
         return read_sources(arguments.input)
+    if sys.stdin is None:
+        raise UsageError("standard input is closed; give a TEXT or --input")
     # Not sys.stdin itself: Python cannot exit while another thread waits on that.
     stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
     return plain_sources(decode_lines(stream, "standard input"), "standard input")
