@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 
 import made_up
 import numpy as np
@@ -293,6 +294,13 @@ def test_saved_outputs_score_as_their_runs_did(data, tmp_path, capsys):
     files = [tmp_path / name / "multim_test.jsonl" for name in ("i2p-gan", "i2p-generator")]
     assert evaluate(*files, "--reference", full)[str(files[0])]["scores"] == rows[str(full)]["scores"]
     assert "relevance" not in evaluate(files[0])[str(files[0])]["scores"]
+    # A saved file finds its pairs by the recipe beside it.
+    shutil.copytree(data / "multim_poem", data / "own")
+    (data / "own/test.jsonl").write_text((data / "own/val.jsonl").read_text())
+    recipe = files[1].with_name("recipe.toml")
+    recipe.write_text(recipe.read_text().replace('pairs = "multim_poem"', 'pairs = "own"'))
+    assert main(list(map(str, ["evaluate", files[1], "--data", data, "--split", "test"]))) == 1
+    assert "the split test has 12" in capsys.readouterr().err
     files[0].write_text("".join(files[0].read_text().splitlines(keepends=True)[1:]))
     assert main(list(map(str, ["evaluate", files[0], "--data", data, "--split", "test"]))) == 1
     assert "29 poems" in capsys.readouterr().err

@@ -1,18 +1,13 @@
-"""A system's outputs for a split, from a run or from a file, and the folder that keeps them."""
+"""A system's outputs for a split, from a run or from a file."""
 
-import json
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from limner.data.splits import Layout, Split
 from limner.data.text import read_lines
-from limner.errors import InputError, UsageError, one_line
-from limner.runtime import runs
+from limner.errors import InputError
 from limner.runtime.files import write_text
 from limner.runtime.trained import Seen, TrainedTranslator
 
@@ -35,16 +30,6 @@ class Outputs:
 
 def _beside(path: Path, control: str) -> Path:
     return path.with_suffix(f".{control}{path.suffix}")
-
-
-def read_recipe(folder: Path) -> dict[str, Any]:
-    """The resolved recipe of a run or of a folder of results, if it has one."""
-    if not runs.is_run(folder):
-        return {}
-    try:
-        return tomllib.loads((folder / runs.RECIPE).read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{folder / runs.RECIPE} is damaged: {one_line(error)}") from error
 
 
 def read_outputs(path: Path, split: str, count: int) -> Outputs:
@@ -93,21 +78,3 @@ def decode(system: TrainedTranslator, name: str, data: Path, split_name: str, be
 
 def _spoken(split: Split) -> list[list[str]]:
     return [list(filter(None, texts)) or [""] for texts in split.sources]
-
-
-def results_folders(folder: Path, systems: Sequence[Path]) -> list[Path]:
-    """A folder of its own name for each."""
-    places = [folder / path.resolve().name for path in systems]
-    if len(set(places)) < len(places):
-        raise UsageError("--save needs runs whose folders have different names")
-    for place in places:
-        place.mkdir(parents=True, exist_ok=True)
-    return places
-
-
-def save_record(place: Path, stem: str, record: dict[str, Any], recipe: dict[str, Any]) -> None:
-    """Without the paths of this machine. A run's own recipe is never replaced."""
-    own = {key: each for key, each in record.items() if key not in ("system", "baseline")}
-    write_text(place / f"{stem}.scores.json", json.dumps(own, indent=2) + "\n")
-    if recipe and not (place / "stages").exists():
-        write_text(place / runs.RECIPE, tomli_w.dumps(recipe))

@@ -1,33 +1,32 @@
 """Scoring poems for pictures: runs, files and controls side by side, on one split."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from limner.data.poems import Illustrated, find_pairs, read_illustrated, read_poems
+from limner.data.poems import Illustrated, find_pairs, read_illustrated
 from limner.data.verse import Verse, flat, text_of, verse_of
-from limner.errors import InputError, UsageError
-from limner.evaluation.outputs import read_recipe, results_folders, save_record
+from limner.errors import UsageError
 from limner.evaluation.poem_metrics import OVERALL_OF, Training, bleu_scores, estimate, overall, shuffle_test
+from limner.evaluation.poem_outputs import read_poem_outputs, save_poem_outputs
+from limner.evaluation.poem_report import report as report
+from limner.evaluation.results import read_recipe, results_folders, save_record, settings_of
 from limner.evaluation.retrieval import recall
-from limner.evaluation.seeds import seed_groups, seed_rows
-from limner.evaluation.tables import table
+from limner.evaluation.seeds import seed_groups
+from limner.evaluation.tables import Record
 from limner.nets.i2p.trained import I2p, Sight
 from limner.nets.siglip import embed_pictures, text_embedder
 from limner.runtime import runs
 from limner.runtime.bases import SIGLIP, fetch
-from limner.runtime.files import read_json, write_text
+from limner.runtime.files import read_json
 from limner.runtime.tensors import Floats
 
 log = logging.getLogger(__name__)
-Record = dict[str, Any]
 _SEED = 1
 
 
@@ -51,27 +50,28 @@ class PoemEvaluation:
         return products
 
     @cached_property
-    def _space(self) -> I2p | None:
-        return I2p(self._products) if self._products else None
-
-    @cached_property
-    def _source(self) -> Path:
-        recipes = [read_recipe(path) for path in (self.reference, *self.systems) if path and path.is_dir()]
-        names = [
-            stage["pairs"]
-            for recipe in recipes
-            for stage in recipe.values()
-            if stage["kind"] == "poem-corpus"
-        ]
-        return find_pairs(self.data, *names[:1])
-
-    @cached_property
     def _pairs(self) -> list[Illustrated]:
         return read_illustrated(self._source, self.split)
 
+    @property
+    def _ids(self) -> list[str]:
+        return [pair.id for pair in self._pairs]
+
     @cached_property
-    def _sight(self) -> Sight | None:
-        return self._space.see_files([pair.picture for pair in self._pairs]) if self._space else None
+    def _source(self) -> Path:
+        """The pairs that a run was trained on; else those that a saved file's recipe names."""
+        paths = sorted(filter(None, (self.reference, *self.systems)), key=Path.is_file)
+        corpora = (settings_of(read_recipe(path), "poem-corpus") for path in paths)
+        return find_pairs(self.data, *[corpus["pairs"] for corpus in corpora if "pairs" in corpus][:1])
+
+    def _look(self, products: dict[str, Path]) -> tuple[I2p, Sight]:
+        system = I2p(products)
+        return system, system.see_files([pair.picture for pair in self._pairs])
+
+    @cached_property
+    def _space(self) -> tuple[I2p, Sight] | None:
+        """The embedding that gives Relevance, and the split's pictures in it."""
+        return self._look(self._products) if self._products else None
 
     @cached_property
     def _training(self) -> list[Verse]:
@@ -80,18 +80,6 @@ class PoemEvaluation:
             return [verse_of(text) for _, text in read_json(self._products[runs.EXTENDED])]
         return [verse_of(pair.text) for pair in read_illustrated(self._source, "train")]
 
-    def _read(self, path: Path) -> list[str]:
-        entries = read_poems(path, "text")
-        texts, wanted = (
-            {each.cells.get("id"): each.text for each in entries},
-            [pair.id for pair in self._pairs],
-        )
-        if len(entries) != len(wanted):
-            raise InputError(f"{path} has {len(entries)} poems but the split {self.split} has {len(wanted)}")
-        for missing in set(wanted) - texts.keys():
-            raise InputError(f"{path} has no poem with the id {missing}")
-        return [texts[each] for each in wanted]
-
     def _run(self, path: Path) -> tuple[list[str] | None, Record]:
         """Its poems, if it has a generator, and how well its own embedding finds the human ones."""
         if runs.SPACE not in (products := runs.products(path)):
@@ -99,8 +87,7 @@ class PoemEvaluation:
                 f"{path} is no run of the I2P-GAN family; to score its poems, give them as a file"
             )
         log.info("running %s", path)
-        system = I2p(products)
-        sight = system.see_files([pair.picture for pair in self._pairs])
+        system, sight = self._space if products == self._products and self._space else self._look(products)
         poems = system.embed_poems([verse_of(pair.text) for pair in self._pairs])
         retrieval = {"retrieval": recall((sight.embedded @ poems.T).cpu().numpy())}
         return system.write(sight, _SEED) if runs.GENERATOR in products else None, retrieval
@@ -118,8 +105,9 @@ class PoemEvaluation:
                 for each in np.random.default_rng(_SEED).integers(len(training), size=count)
             ],
         }
-        if self._space and self._sight:
-            nearest = (self._sight.embedded @ self._space.embed_poems(training).T).argmax(1)
+        if self._space:
+            system, sight = self._space
+            nearest = (sight.embedded @ system.embed_poems(training).T).argmax(1)
             poems["nearest retrieved poem"] = [text_of(training[each]) for each in nearest.tolist()]
         return poems | {"human poems": [pair.text for pair in self._pairs]}
 
@@ -141,8 +129,9 @@ class PoemEvaluation:
     def _score(self, texts: Sequence[str], training: Training) -> Record:
         poems = list(map(verse_of, texts))
         found = training.measure(poems) | bleu_scores(poems, [verse_of(pair.text) for pair in self._pairs])
-        if self._space and self._sight:
-            cosines = (self._sight.embedded * self._space.embed_poems(poems)).sum(1).cpu().numpy()
+        if self._space:
+            system, sight = self._space
+            cosines = (sight.embedded * system.embed_poems(poems)).sum(1).cpu().numpy()
             found = {"relevance": estimate(50 * (cosines + 1))} | found
         judged = 100 * self._judge(list(map(text_of, poems)))
         found["judged"], (shuffled, p) = estimate(judged.diagonal()), shuffle_test(judged)
@@ -152,8 +141,11 @@ class PoemEvaluation:
 
     @cached_property
     def _outputs(self) -> dict[Path, tuple[list[str] | None, Record]]:
-        files = {path: (self._read(path), dict[str, Any]()) for path in self.systems if path.is_file()}
-        return {path: files.get(path) or self._run(path) for path in self.systems}
+        """Files first, so that a bad one is refused before any run has written."""
+        files = {
+            path: read_poem_outputs(path, self.split, self._ids) for path in self.systems if path.is_file()
+        }
+        return {path: (files[path], {}) if path in files else self._run(path) for path in self.systems}
 
     @cached_property
     def records(self) -> list[Record]:
@@ -174,81 +166,13 @@ class PoemEvaluation:
             {"system": name, "control": True, **shared, **self._score(texts, training)}
             for name, texts in controls.items()
         ]
-        recipes = [read_recipe(path if path.is_dir() else path.parent) for path in scored]
-        return rows + seed_groups(list(scored.values()), recipes)
+        return rows + seed_groups(list(scored.values()), list(map(read_recipe, scored)))
 
     def save(self, folder: Path) -> None:
-        kept = [
-            (path, texts, record)
-            for (path, (texts, _)), record in zip(self._outputs.items(), self.records, strict=False)
-            if path.is_dir()
-        ]
-        for place, (path, texts, record) in zip(
-            results_folders(folder, [path for path, _, _ in kept]), kept, strict=True
-        ):
-            if texts:
-                ids = (
-                    int(pair.id) if pair.id.isdecimal() and pair.id[0] != "0" else pair.id
-                    for pair in self._pairs
-                )
-                lines = (
-                    json.dumps({"id": name, "text": text}) + "\n"
-                    for name, text in zip(ids, texts, strict=True)
-                )
-                write_text(place / f"multim_{self.split}.jsonl", "".join(lines))
-            save_record(place, f"multim_{self.split}", record, read_recipe(path))
-
-
-_TABLES = (
-    (
-        "relevance",
-        "novelty-2",
-        "novelty-3",
-        "infrequent-2",
-        "infrequent-3",
-        "bleu-1",
-        "bleu-2",
-        "bleu-3",
-        "overall",
-    ),
-    ("judged", "shuffled", "p", "r@1", "r@5", "r@10", "distinct", "copied"),
-)
-_NOTES = (
-    "± is half of a 95% interval. Novelty: seen in training but not frequent; infrequent: just not frequent.",
-    "judged: 100 cosines by an encoder that gave no reward; p: against the poems shuffled across pictures.",
-)
-
-
-def report(records: Sequence[Record]) -> str:
-    def shown(row: Record, name: str) -> str:
-        if name == "p":
-            return f"{row['p']:.4f}"
-        low, high = row["intervals"].get(name, (0, 0))
-        return (
-            f"{row['scores'][name]:.2f}" + f" ± {(high - low) / 2:.2f}" * (high > low)
-            if name in row["scores"]
-            else ""
-        )
-
-    rows, parts = [record for record in records if "scores" in record], []
-    for names, note in zip(_TABLES if rows else (), _NOTES, strict=False):
-        present = [name for name in names if name == "p" or name in rows[0]["scores"]]
-        parts.append(
-            table(
-                ["system", *present],
-                [[row["system"], *(shown(row, name) for name in present)] for row in rows],
-                [note],
-            )
-        )
-    if groups := [record for record in records if "seeds" in record]:
-        parts.append(table(["system", *groups[0]["mean"]], seed_rows(groups), []))
-    if found := [record for record in records if "retrieval" in record]:
-        body = [[row["system"], *(f"{value:.1f}" for value in row["retrieval"].values())] for row in found]
-        parts.append(
-            table(
-                ["embedding of", *found[0]["retrieval"]],
-                body,
-                [f"Each picture's human poem, among {found[0]['poems']:,}."],
-            )
-        )
-    return "\n\n".join(parts)
+        """Each run's poems, recipe and scores, in a folder of its name."""
+        records = dict(zip(self._outputs, self.records, strict=False))
+        kept, stem = [path for path in records if path.is_dir()], f"multim_{self.split}"
+        for path, place in zip(kept, results_folders(folder, kept), strict=True):
+            if texts := self._outputs[path][0]:
+                save_poem_outputs(place / f"{stem}.jsonl", self._ids, texts)
+            save_record(place, stem, records[path], read_recipe(path))

@@ -1,6 +1,9 @@
 """Markdown tables that also line up in a terminal."""
 
 from collections.abc import Sequence
+from typing import Any
+
+Record = dict[str, Any]  # what `evaluate --json` prints on a line
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], notes: Sequence[str]) -> str:

@@ -10,24 +10,16 @@ from typing import Any
 from limner.data.splits import Layout, Split, find_pictures
 from limner.errors import InputError, LimnerError, UsageError, suggestion
 from limner.evaluation.metrics import METRICS, Texts, paired_p
-from limner.evaluation.outputs import (
-    NONE,
-    WRONG,
-    Outputs,
-    decode,
-    read_outputs,
-    read_recipe,
-    results_folders,
-    save_record,
-)
-from limner.evaluation.seeds import seed_groups, seed_rows
-from limner.evaluation.tables import table
+from limner.evaluation.outputs import NONE, WRONG, Outputs, decode, read_outputs
+from limner.evaluation.results import read_recipe, results_folders, save_record, settings_of
+from limner.evaluation.seeds import seed_groups
+from limner.evaluation.tables import Record
+from limner.evaluation.translation_report import report as report
 from limner.runtime.trained import load_translator
 
 log = logging.getLogger(__name__)
 _USUAL = ("bleu", "bleu-tok", "chrf", "meteor", "meteor-norm", "cider")
 _FOR_CAPTIONERS = ("bleu-1", "bleu-2", "bleu-3", "bleu", "meteor-norm", "cider")
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -46,16 +38,14 @@ class Evaluation:
 
     @cached_property
     def _recipes(self) -> list[Record]:
-        return [read_recipe(path if path.is_dir() else path.parent) for path in self.systems]
+        return list(map(read_recipe, self.systems))
 
     @cached_property
     def _corpora(self) -> list[Record]:
         """What each system says of its languages: by its recipe, or by its file's ending."""
         corpora = []
         for path, recipe in zip(self.systems, self._recipes, strict=True):
-            corpus: Record = next(
-                (stage for stage in recipe.values() if stage.get("kind") == "parallel-text"), {}
-            )
+            corpus = settings_of(recipe, "parallel-text")
             ending = Path(path.name.removesuffix(".gz")).suffix[1:].lower()
             corpora.append({"target": ending} | corpus if path.is_file() and len(ending) == 2 else corpus)
         return corpora
@@ -105,10 +95,16 @@ class Evaluation:
         return any(corpus.get("source") == "" for corpus in self._corpora)
 
     @cached_property
+    def _picture_folder(self) -> Path:
+        """A neural recipe names one even if its network does not look."""
+        named = (settings_of(recipe, "seq2seq").get("pictures", {}).get("folder") for recipe in self._recipes)
+        return self.layout.root / next(filter(None, named), "images")
+
+    @cached_property
     def _with_picture(self) -> list[int]:
         """The items that every system that looks had a picture for."""
         seen = [[bool(text) for text in each.controls[WRONG]] for each in self.outputs if each.controls]
-        seen = seen or [list(map(bool, find_pictures(self.items.pictures, self.layout.root / "images")))]
+        seen = seen or [list(map(bool, find_pictures(self.items.pictures, self._picture_folder)))]
         return [item for item, each in enumerate(zip(*seen, strict=True)) if all(each)]
 
     def _texts(self, outputs: Sequence[str], items: Sequence[int]) -> Texts:
@@ -165,39 +161,5 @@ class Evaluation:
             results_folders(folder, [each[0] for each in kept]), kept, strict=True
         ):
             outputs.save(place / f"{self.split}.{self.target}")
-            save_record(
-                place, self.split, {key: each for key, each in record.items() if key != "p"}, outputs.recipe
-            )
-
-
-def report(records: Sequence[Record]) -> str:
-    rows = [record for record in records if "system" in record]
-    first, compared = rows[0], len(rows) > 1
-    body = [
-        [
-            row["system"],
-            *(f"{value:.2f}" for value in row["scores"].values()),
-            *[_shown(row, "p", 3)] * compared,
-        ]
-        for row in rows
-    ]
-    body += [[*each, ""] for each in seed_rows([record for record in records if "seeds" in record])]
-    notes = [f"{first['lines']:,} lines of {first['split']}."]
-    notes += ["p: BLEU against the first system, by approximate randomisation."] * compared
-    notes += [f"{name}: {signature}" for name, signature in first["signatures"].items()]
-    parts = [table(["system", *first["scores"], *["p"] * compared], body, notes)]
-    if "pictured" in first:
-        columns = {"right": 2, WRONG: 2, NONE: 2, "changed": 0, "p": 3}
-        body = [
-            [row["system"], *(_shown(row["pictured"], *each) for each in columns.items())] for row in rows
-        ]
-        header = ["system", "right picture", "wrong picture", "no picture", "lines changed", "p"]
-        note = (
-            f"BLEU on the {first['pictured']['lines']:,} lines that have a picture. p: right against wrong."
-        )
-        parts.append(table(header, body, [note]))
-    return "\n\n".join(parts)
-
-
-def _shown(record: Record, key: str, decimals: int) -> str:
-    return f"{record[key]:.{decimals}f}" if key in record else ""
+            alone = {key: each for key, each in record.items() if key != "p"}  # p depends on the baseline
+            save_record(place, self.split, alone, outputs.recipe)
