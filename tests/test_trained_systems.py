@@ -169,6 +169,20 @@ def test_files_are_scored_as_sacrebleu_does_and_must_be_whole(lab, run, evaluate
     assert "99 lines" in run("evaluate", tmp_path / "out.de", "--data", lab.data, "--split", "test", status=1)
 
 
+def test_a_recipe_of_ones_own_beside_a_file_says_nothing_of_it(lab, evaluate, tmp_path):
+    (tmp_path / "recipe.toml").write_text('extends = "cgru"\ntarget = "fr"\n')
+    (row,) = evaluate(shutil.copy(lab.data / "test.de", tmp_path), "--metrics", "bleu")
+    assert row["scores"]["bleu"] == pytest.approx(100)
+
+
+def test_pictured_lines_are_found_in_the_folder_that_the_recipe_names(lab, run, tmp_path):
+    data = shutil.copytree(lab.data, tmp_path / "data")
+    (data / "images").rename(data / "photos")
+    (data / "recipe.toml").write_text('[model]\nkind = "seq2seq"\npictures.folder = "photos"\n')
+    arguments = data / "test.de", "--data", data, "--split", "test", "--metrics", "bleu", "--pictured"
+    assert "75 lines of test" in run("evaluate", *arguments)
+
+
 def test_without_java_meteor_is_named_and_never_zero(lab, run, evaluate, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert set(evaluate(lab.data / "test.de")[0]["scores"]) == {"bleu", "bleu-tok", "chrf", "cider"}
@@ -212,7 +226,7 @@ def test_a_fusion_of_ones_own_is_imported_only_with_consent(lab, run, evaluate, 
 
 
 @pytest.mark.parametrize(
-    ("folder", "cause"), [("nowhere", "no folder"), ("../resnet", "none of the listed pictures")]
+    ("folder", "cause"), [("nowhere", "no folder"), ("../resnet", "such as .*jpg, is in .*resnet")]
 )
 def test_a_multimodal_recipe_without_pictures_is_refused(lab, tmp_path, folder, cause):
     recipe = load_recipe("cgru-multimodal", [f"model.pictures.folder={folder}", "text.loop.steps=1"])

@@ -10,7 +10,7 @@ from limner.phrase.arrays import Reals
 from limner.phrase.decoder import TABLES, Decoder, Limits, Nbest
 from limner.phrase.features import FEATURES, UNKNOWN_WORDS, by_name, starting_weights
 from limner.phrase.mert import Lists, optimise
-from limner.runtime.files import write_lines, write_text
+from limner.runtime.files import write_lines
 from limner.runtime.runs import WEIGHTS
 from limner.runtime.tensors import load_tensors, save_tensors
 from limner.training.stage import Stage, Workspace
@@ -79,11 +79,11 @@ class DecoderTuning(Stage):
             segmenter.join(own.tokens[0], texts[0])
             for own, texts in zip(best, validation.sources, strict=True)
         )
-        write_lines(workspace.folder / "validation.txt", (f"{text}\n" for text in outputs))
+        workspace.write_validation(outputs)
         write_lines(workspace.folder / "metrics.jsonl", (json.dumps(row) + "\n" for row in history))
         parts = {name: workspace.earlier[getattr(self, name)].name for name in ("corpus", "tables")}
         tuned = {**parts, "limits": self.limits.model_dump(), "weights": by_name(weights)}
-        write_text(workspace.folder / WEIGHTS, json.dumps(tuned, indent=2) + "\n")
+        workspace.write_json(WEIGHTS, tuned)
         pool_file.unlink()
 
     @staticmethod

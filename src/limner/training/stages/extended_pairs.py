@@ -13,7 +13,7 @@ from limner.nets.i2p.trained import I2p, Sight
 from limner.runtime.files import read_json, write_text
 from limner.runtime.runs import EXTENDED, SPACE
 from limner.runtime.tensors import read_notes
-from limner.training.stage import Stage, Workspace
+from limner.training.stage import Stage, Workspace, in_words
 from limner.training.stages.poem_corpus import Poems, statistics
 from limner.training.stages.symbol_networks import picture_vectors
 
@@ -68,5 +68,5 @@ class ExtendedPairs(Stage):
             workspace.folder / EXTENDED, json.dumps([(picture, text_of(verse)) for picture, verse in pairs])
         )
         table = statistics([verse for _, verse in pairs])
-        write_text(workspace.folder / "statistics.json", json.dumps(table, indent=2) + "\n")
-        log.info("%s", table)
+        workspace.write_json("statistics.json", table)
+        log.info(in_words(table))

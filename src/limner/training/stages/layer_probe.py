@@ -3,7 +3,6 @@
 The paper's labels are SUN scenes. Here a picture's label is the scene that its captions name.
 """
 
-import json
 import logging
 import re
 from collections import Counter
@@ -20,7 +19,6 @@ from limner.evaluation.plots import plot_probe
 from limner.nets.backbones import Backbone
 from limner.nets.hardware import best_device
 from limner.runtime.bases import RESNET, locate
-from limner.runtime.files import write_text
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
 from limner.training.stage import Base, Stage, Workspace
@@ -108,6 +106,6 @@ class LayerProbe(Stage):
             "commonest": commonest,
             "accuracy": accuracy,
         }
-        write_text(workspace.folder / "probe.json", json.dumps(record, indent=2) + "\n")
+        workspace.write_json("probe.json", record)
         plot_probe(accuracy, workspace.folder / "probe.png")
         log.info("the figure is %s", workspace.folder / "probe.png")

@@ -21,7 +21,7 @@ from limner.data.splits import Layout, Split
 from limner.errors import InputError, UsageError
 from limner.runtime.files import write_text
 from limner.runtime.runs import SEGMENTER
-from limner.training.stage import Stage, Workspace
+from limner.training.stage import Stage, Workspace, in_words
 
 log = logging.getLogger(__name__)
 Language = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]*$")]
@@ -99,7 +99,10 @@ class ParallelText(Stage):
         )
         pairs = self._pairs(train)
         if not pairs:
-            raise InputError(f"the split {self.train} has no usable sentence pairs")
+            raise InputError(
+                f"the split {self.train} has no usable sentence pairs: the settings lengths and length_ratio "
+                f"ask for {self.lengths[0]} to {self.lengths[1]} words a side"
+            )
         segmenter = Segmenter(self.source or None, self.target, self.task)
         segmenter.casing = moses.learn_casing(text for texts in train.references for text in texts)
         sides = [pair.source for pair in pairs], [pair.target for pair in pairs]
@@ -131,8 +134,8 @@ class ParallelText(Stage):
             for name, counts in (("source", source), ("target", target))
             for what, count in (("vocabulary", len(counts)), ("tokens", counts.total()))
         }
-        write_text(workspace.folder / "statistics.json", json.dumps(statistics, indent=2) + "\n")
-        log.info(", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in statistics.items()))
+        workspace.write_json("statistics.json", statistics)
+        log.info(in_words(statistics))
 
     def _commonest(self, counts: Counter[str]) -> list[str]:
         return [token for token, count in counts.most_common() if count >= self.least_seen]

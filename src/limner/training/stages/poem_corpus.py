@@ -12,7 +12,7 @@ from limner.data.poems import SPLITS, Illustrated, find_pairs, read_illustrated,
 from limner.data.verse import Verse, Words, flat, text_of, usable_parts, verse_of
 from limner.errors import InputError
 from limner.runtime.files import read_json, write_text
-from limner.training.stage import Stage, Workspace, find
+from limner.training.stage import Stage, Workspace, find, in_words
 from limner.translation.names import is_english_word
 
 log = logging.getLogger(__name__)
@@ -88,8 +88,9 @@ class PoemCorpus(Stage):
             "pairs": statistics([verse for own in paired.values() for verse in own]),
             "corpus": statistics(corpus),
         }
-        write_text(workspace.folder / "statistics.json", json.dumps(table, indent=2) + "\n")
-        log.info("%s", table)
+        workspace.write_json("statistics.json", table)
+        for name, row in table.items():
+            log.info("%s: %s", name, in_words(row))
 
 
 def _keys(verse: Verse) -> list[str]:

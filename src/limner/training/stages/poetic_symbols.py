@@ -4,7 +4,6 @@ The paper chose among the frequent words by hand. Here the clue vocabulary says 
 pictured and which are scenes, and a sentiment lexicon which adjectives and verbs carry feeling.
 """
 
-import json
 import logging
 import tomllib
 from collections import Counter
@@ -15,7 +14,6 @@ from pydantic import PositiveInt
 from limner.data.text import read_lines
 from limner.data.verse import flat
 from limner.poetry.words import FUNCTION_WORDS, stem
-from limner.runtime.files import write_text
 from limner.training.stage import Stage, Workspace, find
 from limner.training.stages.poem_corpus import Poems
 
@@ -70,5 +68,5 @@ class PoeticSymbols(Stage):
             ):
                 found["sentiments"].setdefault(stem(word), word)
         symbols = {aspect: list(own.values())[: getattr(self, aspect)] for aspect, own in found.items()}
-        write_text(workspace.folder / SYMBOLS, json.dumps(symbols, indent=2) + "\n")
+        workspace.write_json(SYMBOLS, symbols)
         log.info(", ".join(f"{len(own)} {aspect}" for aspect, own in symbols.items()))

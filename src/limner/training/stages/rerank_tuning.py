@@ -1,6 +1,5 @@
 """The weights of the decoder's features and the networks' together, by MERT on the scored lists."""
 
-import json
 import logging
 
 import numpy as np
@@ -10,7 +9,7 @@ from limner.errors import UsageError, suggestion
 from limner.phrase.decoder import read_moses_lists
 from limner.phrase.features import FEATURES, UNKNOWN_WORDS, by_name
 from limner.phrase.mert import Lists, optimise
-from limner.runtime.files import read_json, write_lines, write_text
+from limner.runtime.files import read_json
 from limner.runtime.runs import RERANKING, WEIGHTS
 from limner.training.stage import Stage, Workspace
 from limner.training.stages.parallel_text import Prepared
@@ -64,6 +63,6 @@ class RerankTuning(Stage):
         outputs = map(
             corpus.segmenter.join, best, (texts[0] for texts in corpus.validation.sources), strict=True
         )
-        write_lines(workspace.folder / "validation.txt", (f"{text}\n" for text in outputs))
+        workspace.write_validation(outputs)
         chosen = {**parts, "features": kept, "weights": by_name(weights, list(kept))}
-        write_text(workspace.folder / RERANKING, json.dumps(chosen, indent=2) + "\n")
+        workspace.write_json(RERANKING, chosen)

@@ -1,6 +1,5 @@
 """The decoder's lists for the validation split, with each network's score of every hypothesis."""
 
-import json
 import shutil
 
 import numpy as np
@@ -10,7 +9,7 @@ from tqdm import tqdm
 from limner.nets.seq2seq.scorers import Scorers
 from limner.phrase.reranking import with_scores
 from limner.phrase.trained import PhraseSystem
-from limner.runtime.files import write_lines, write_text
+from limner.runtime.files import write_lines
 from limner.runtime.runs import WEIGHTS
 from limner.training.stage import Stage, Workspace
 from limner.training.stages.parallel_text import Prepared
@@ -54,8 +53,5 @@ class ScoredLists(Stage):
             "corpus": earlier[self.corpus].name,
             "features": {name: earlier[name].name for name in self.features},
         }
-        write_text(
-            workspace.folder / PARTS,
-            json.dumps({**parts, "size": self.size, "margin": self.margin}, indent=2) + "\n",
-        )
+        workspace.write_json(PARTS, {**parts, "size": self.size, "margin": self.margin})
         shutil.rmtree(chunks)

@@ -1,12 +1,10 @@
 """The search settings of a trained network, with its length penalty chosen on the validation split."""
 
-import json
 import logging
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from limner.nets.seq2seq.system import System
-from limner.runtime.files import write_text
 from limner.runtime.runs import NETWORK, SEARCH
 from limner.training.stage import Stage, Workspace
 from limner.training.stages.parallel_text import Prepared
@@ -37,6 +35,6 @@ class Search(Stage):
         scores = {penalty: validation.bleu(system, texts) for penalty, texts in outputs.items()}
         best = max(scores, key=scores.__getitem__)
         log.info("validation: bleu %.2f with beam %d and length penalty %g", scores[best], self.beam, best)
-        write_text(workspace.folder / "validation.txt", "".join(f"{text}\n" for text in outputs[best]))
+        workspace.write_validation(outputs[best])
         chosen = {"beam": self.beam, "length_penalty": best, "validation_bleu": scores}
-        write_text(workspace.folder / SEARCH, json.dumps(chosen, indent=2) + "\n")
+        workspace.write_json(SEARCH, chosen)

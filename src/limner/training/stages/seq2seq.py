@@ -69,7 +69,10 @@ def open_banks(pictures: Pictures, data: Path, corpus: Prepared) -> tuple[Bank, 
     root, names = Layout.find(data).root, [pair.picture for pair in corpus.pairs]
     training = pictures.open(root, corpus.train_name, names, training=True)
     if set(training.rows) == {NO_PICTURE}:
-        cause = "none of the listed pictures was found" if any(names) else "no file lists its pictures"
+        cause = f"no file lists its pictures; name each line's in {corpus.train_name}.images"
+        if first := next(filter(None, names), None):
+            place = root / (pictures.ids or pictures.folder).replace("{split}", corpus.train_name)
+            cause = f"none of the listed pictures, such as {first}, is in {place}"
         raise InputError(f"this recipe needs pictures, but for the split {corpus.train_name} {cause}")
     return training, pictures.open(root, corpus.validation_name, corpus.validation.pictures)
 

@@ -1,7 +1,5 @@
 """Training the coupled visual-poetic embedding (Liu et al. 2018, Eq. 3-5)."""
 
-import json
-
 import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -9,7 +7,6 @@ from limner.evaluation.retrieval import recall
 from limner.nets.i2p.embedding import Embedding, ranking_loss
 from limner.nets.i2p.sentences import PoemEncoder
 from limner.nets.seq2seq.architecture import Rate
-from limner.runtime.files import write_text
 from limner.runtime.runs import SPACE
 from limner.training.loop import Loop, Task, Update, fit
 from limner.training.optimiser import Optimiser
@@ -67,4 +64,4 @@ class VisualPoetic(Stage):
         fit(task, self.loop.model_copy(update={"batch_tokens": size}), workspace.folder, self.seed)
         model.save(workspace.folder)
         parts = {name: earlier[getattr(self, name)].name for name in ("corpus", "networks", "sentences")}
-        write_text(workspace.folder / SPACE, json.dumps(parts, indent=2) + "\n")
+        workspace.write_json(SPACE, parts)
