@@ -29,11 +29,13 @@ def test_killed_twice_it_ends_with_the_same_weights(tmp_path_factory):
     assert (broken / "metrics.jsonl").read_text() == (whole / "metrics.jsonl").read_text()
 
 
-def climb(folder, scores, objective=lambda weight: -weight.sum(), **loop):
+def climb(folder, scores, objective=lambda weight: -weight.sum(), warmup=0, **loop):
     """Adam moves a weight with a constant gradient by its rate, so after n steps the weight is n."""
     model = torch.nn.Linear(1, 1, bias=False)
     torch.nn.init.zeros_(model.weight)
-    update = Update("model", lambda _: objective(model.weight), Optimiser(rate=1, decay="none"))
+    update = Update(
+        "model", lambda _: objective(model.weight), Optimiser(rate=1, warmup=warmup, decay="none")
+    )
     scripted = iter([*scores, 0])
     task = Task({"model": model}, [update], [1], lambda *_: 0, lambda: {"score": next(scripted)}, "score")
     fit(task, Loop(epochs=len(scores), validate_every=1, **loop), folder, seed=0)
@@ -52,6 +54,14 @@ def climb(folder, scores, objective=lambda weight: -weight.sum(), **loop):
 def test_early_stopping_and_averaging(tmp_path, loop, weight, steps):
     assert climb(tmp_path, [1, 5, 4, 3, 2, 9, 1], **loop) == (pytest.approx(weight), steps)
     assert len(list(tmp_path.glob("weights-*"))) == loop.get("average", 1)
+
+
+@pytest.mark.parametrize(("warmup", "warned"), [(2, False), (3, True)])
+def test_ending_within_the_warm_up_is_pointed_out(tmp_path, monkeypatch, warmup, warned):
+    warnings = []
+    monkeypatch.setattr("limner.training.loop.log.warning", lambda text, *n: warnings.append(text % n))
+    climb(tmp_path, [1, 2, 3], warmup=warmup)
+    assert any("3 steps, within its warm-up of 3" in each for each in warnings) == warned == bool(warnings)
 
 
 def test_a_diverged_loss_stops_the_run(tmp_path):

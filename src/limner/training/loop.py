@@ -91,6 +91,13 @@ def fit[Batch](
     group = partial(bucket, task.lengths, settings.batch_tokens, ties=task.ties, at_most=settings.batch_size)
     per_epoch = len(group())
     total = settings.steps or math.ceil(per_epoch * settings.epochs)
+    if team.leads and total <= (warmup := max(update.optimiser.warmup for update in task.updates)):
+        log.warning(
+            "limner: training ends after %d steps, within its warm-up of %d, so it will learn little; "
+            "for a small corpus, raise loop.steps and lower optimiser.warmup",
+            total,
+            warmup,
+        )
     batches: list[list[int]] = []
     saved_at = time.monotonic()
 
