@@ -1,4 +1,4 @@
-"""Whole commands, from start to exit: with the models prepared, and on first use."""
+"""Timing a whole command, from start to exit; and each command's first use."""
 
 import json
 import os
@@ -6,9 +6,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from limner.runtime.bases import SMOLVLM, fetch
 from limner.runtime.store import size_of
 
 LIMNER = [sys.executable, "-m", "limner"]
@@ -16,43 +16,34 @@ LIMNER = [sys.executable, "-m", "limner"]
 _STOPWATCH = """
 import json, resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(json.dumps([time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss]))
+done = subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+seconds, kibibytes = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+error = f"status {done.returncode}: {(done.stderr or done.stdout)[-500:]}" if done.returncode else None
+print(json.dumps([seconds, done.stdout.strip(), error, round(kibibytes * 1024 / 1e6)]))
 """
 
 
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    text: str
+    error: str | None = None
+    peak_mb: int | None = None
+
+
+def time_command(command: list, **env: str) -> Timing:
+    stopwatch = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
+    return Timing(*json.loads(subprocess.check_output(stopwatch, env=os.environ | env)))
+
+
 def timed(commands: list[list], **env: str) -> dict:
-    runs = [
-        json.loads(
-            subprocess.check_output([sys.executable, "-c", _STOPWATCH, *command], env=os.environ | env)
-        )
-        for command in commands
-    ]
+    runs = [time_command(command, **env) for command in commands]
+    if error := next((each.error for each in runs if each.error), None):
+        raise SystemExit(f"a timed command ended with {error}")
     return {
-        "seconds": round(statistics.mean(seconds for seconds, _ in runs), 3),
-        "peak_mb": round(max(kibibytes for _, kibibytes in runs) * 1024 / 1e6),
+        "seconds": round(statistics.mean(each.seconds for each in runs), 3),
+        "peak_mb": max(each.peak_mb for each in runs),
     }
-
-
-def prepared(data: Path, out: Path) -> dict:
-    photos = sorted((data / "photos").glob("*.jpg"))[::6]
-    peer = [sys.executable, Path(__file__).with_name("peer.py"), fetch(SMOLVLM)]
-    scores = {"help": timed([[*LIMNER, "--help"]] * 10)}
-    for task in ("poem", "describe"):
-        both = {
-            f"peer {task}": [[*peer, task, photo] for photo in photos],
-            task: [
-                [*LIMNER, task, photo, *(["--seed", str(seed)] if task == "poem" else [])]
-                for seed, photo in enumerate(photos)
-            ],
-        }
-        for name, commands in both.items():
-            timed(commands[:1])  # so that both read their weights from the page cache
-            scores[name] = timed(commands)
-        scores[task]["times_the_peer"] = round(scores[f"peer {task}"]["seconds"] / scores[task]["seconds"], 2)
-    scores["describe en,de,fr"] = timed([[*LIMNER, "describe", photo, "--lang=en,de,fr"] for photo in photos])
-    scores["translate"] = timed([[*LIMNER, "translate", "A dog runs along the beach.", "--to=de"]] * 5)
-    return scores
 
 
 def first_use(data: Path, out: Path) -> dict:

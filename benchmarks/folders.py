@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
+from inputs import camera_file
 from PIL import Image
 
 import limner
@@ -22,17 +22,14 @@ KILLS = 20
 
 
 def make_folder(data: Path, folder: Path, count: int) -> Path:
-    """Everyday photos, enlarged and given a sensor's noise, so that they cost what a camera's files cost."""
     folder.mkdir()
     originals = sorted((data / "photos").glob("*.jpg"))[:10]
     for number in range(count):
         path, first = (folder / f"{each:04}.jpg" for each in (number, number % len(originals)))
         if path != first:
             path.hardlink_to(first)
-            continue
-        large = np.asarray(read_picture(originals[number]).resize((4000, 3000)), np.int16)
-        noise = np.random.default_rng(number).integers(-8, 9, large.shape, np.int16)
-        Image.fromarray((large + noise).clip(0, 255).astype(np.uint8)).save(path, quality=92)
+        else:
+            camera_file(originals[number], path, 12_000_000, number)
     return folder
 
 

@@ -1,16 +1,21 @@
-"""Measure Limner beside its peer on an idle Linux machine: python benchmarks/run.py --data DIR [PART...]"""
+"""Measure Limner beside its peers on an idle Linux machine: python benchmarks/run.py --data DIR [PART...]"""
 
 import argparse
 import json
 import pkgutil
 from pathlib import Path
 
+from features import FEATURES
+from interfaces import REPEATS
+from machine import cpu
+
 from limner.runtime.catalogue import built_in
 from limner.runtime.store import prepare
 
 PARTS = {
-    "commands": "commands:prepared",
-    "loaded": "loaded:measure",
+    "interfaces": "interfaces:measure",
+    "quality": "quality:measure",
+    "matching": "matching:measure",
     "translation": "translation:measure",
     "senses": "senses:measure",
     "descriptions": "descriptions:measure",
@@ -39,7 +44,15 @@ def main() -> None:
     parser.add_argument(
         "parts", nargs="*", help=f"any of {', '.join(PARTS)} (the default), or of {', '.join(RESEARCH)}"
     )
+    matrix = parser.add_argument_group("interfaces")
+    matrix.add_argument(
+        "--repeats", type=int, default=REPEATS, metavar="N", help="inputs a cell; slow ones get N/2 or N/4"
+    )
+    matrix.add_argument("--feature", action="append", choices=FEATURES, help="only this one; repeatable")
     arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    options = {"interfaces": {"repeats": arguments.repeats, "features": arguments.feature or FEATURES}}
     if unknown := set(arguments.parts) - PARTS.keys() - RESEARCH.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
     arguments.out.mkdir(parents=True, exist_ok=True)
@@ -47,9 +60,9 @@ def main() -> None:
         for build in builds:
             prepare(build)
     for part in arguments.parts or PARTS:
-        scores = json.dumps(
-            pkgutil.resolve_name((PARTS | RESEARCH)[part])(arguments.data, arguments.out), indent=2
-        )
+        measure = pkgutil.resolve_name((PARTS | RESEARCH)[part])
+        measured = measure(arguments.data, arguments.out, **options.get(part, {}))
+        scores = json.dumps(measured | {"cpu": cpu()}, indent=2)
         (arguments.out / f"{part}.json").write_text(scores + "\n")
         print(part, scores, flush=True)
 

@@ -1,45 +1,27 @@
 """The built-in translators at default settings, beside their base on CTranslate2 at int8 and beam 4."""
 
-import os
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-import ctranslate2
-from ctranslate2.converters import TransformersConverter
 from sacrebleu.metrics import CHRF
+from t5_peer import T5Peer, convert
 
 import limner
 from limner.data.parallel import read_pairs
 from limner.evaluation.bleu import bleu
-from limner.runtime.bases import T5_SMALL, fetch
-from limner.translation.markup import load_tokenizer, task_prefix
 
 SETS = Path(__file__).with_name("sets")
-
-
-def peer(to: str, folder: str) -> Callable[[list[str]], list[str]]:
-    """Batches of 24, with one thread each, were its fastest setting here."""
-    tokenizer = load_tokenizer(fetch(T5_SMALL))
-    model = ctranslate2.Translator(folder, compute_type="int8", inter_threads=os.cpu_count(), intra_threads=1)
-
-    def translate(texts: list[str]) -> list[str]:
-        sources = [each.tokens for each in tokenizer.encode_batch([task_prefix(to) + text for text in texts])]
-        results = model.translate_batch(sources, beam_size=4, max_batch_size=24)
-        return ["".join(each.hypotheses[0]).replace("▁", " ").strip() for each in results]
-
-    return translate
 
 
 def measure(data: Path, out: Path) -> dict:
     scores = {}
     with tempfile.TemporaryDirectory() as scratch:
-        TransformersConverter(str(fetch(T5_SMALL))).convert(scratch, quantization="int8", force=True)
+        folder = convert(Path(scratch))
         for to in ("de", "fr"):
             translator = limner.Translator(to)
             systems = {
-                "peer": peer(to, scratch),
+                "peer": T5Peer(folder, to),
                 "limner": lambda texts, own=translator: [each.text for each in own.translate(texts)],
             }
             for system in systems.values():
