@@ -41,8 +41,8 @@ def run_job(arguments: Namespace, work: Work, layout: Layout, also_write: list[s
             counts.update(
                 {
                     "photos": 1,
-                    "failed": bool(report.error),
-                    "changed": bool(report.changes),
+                    "failed": 1 if report.error else 0,
+                    "changed": 1 if report.changes else 0,
                     "texts": report.changes,
                 }
             )
