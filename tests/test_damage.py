@@ -283,3 +283,15 @@ def test_a_closed_pipe_is_no_error_to_print(tmp_path, monkeypatch):
     done = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_link_to_itself_is_one_failed_photo(tmp_path):
+    photo(tmp_path / "b.jpg"), (tmp_path / "a.jpg").symlink_to("a.jpg")
+    _, changes, errors = run(tmp_path, "txt")
+    assert (changes, len(errors)) == (1, 1)
+
+
+def test_models_are_refused_a_folder_whose_name_is_no_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("LIMNER_CACHE", str(tmp_path / "caf\udce9"))
+    with pytest.raises(UsageError, match="path is not UTF-8"):
+        store.prepare(store.Build("toy", "translator", T5_SMALL))

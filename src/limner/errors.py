@@ -3,6 +3,7 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 
@@ -33,6 +34,14 @@ def one_line(error: BaseException) -> str:
     """A library's complaint, fit to end a message of ours."""
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
     return text.splitlines()[0]
+
+
+def require_utf8(folder: Path) -> None:
+    """For a folder of models, since the libraries that load them can open no other."""
+    try:
+        str(folder).encode()
+    except UnicodeError as error:
+        raise UsageError(f"{folder} cannot hold models: its path is not UTF-8") from error
 
 
 def install_hint(extra: str) -> str:

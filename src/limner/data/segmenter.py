@@ -11,8 +11,7 @@ from typing import Any
 
 from limner.data import moses
 from limner.data.compounds import Splitter, stitch
-from limner.errors import ModelError, one_line
-from limner.runtime.files import read_json, write_text
+from limner.runtime.files import damaged, read_json, write_text
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIAL = ("<pad>", "<unk>", "<s>", "</s>")
@@ -49,7 +48,7 @@ class Segmenter:
                 **stored | {"pieces": SentencePieceProcessor(str(pieces)) if stored["pieces"] else None}
             )
         except (OSError, RuntimeError) as error:
-            raise ModelError(f"{pieces} is damaged or missing: {one_line(error)}") from error
+            raise damaged(pieces, error) from error
 
     @cached_property
     def splitter(self) -> Splitter:

@@ -46,7 +46,7 @@ def walk(path: str, passed_over: Callable[[str], object] = lambda _: None) -> It
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from walk(entry.path, passed_over)
-        elif is_picture(entry.name) and (entry.is_file() or entry.is_symlink()):
+        elif is_picture(entry.name) and (entry.is_symlink() or entry.is_file()):  # a link may loop
             yield entry.path
         elif not entry.name.lower().endswith((".xmp", ".txt", CARD)):
             passed_over(entry.path)

@@ -10,7 +10,8 @@ from pathlib import Path
 from limner.runtime.files import checksum, flush
 
 _MANIFEST, _CHECKSUMS = "manifest.json", "checksums.json"
-_BLOCK = 4 * 2**20  # bytes; the first holds a whole tokenizer or graph, or the header of some weights
+_SMALL = 5_000_000  # bytes; tokenizers and graphs are below it, and weights above
+_BLOCK = 2**16
 
 
 def seal(folder: Path) -> None:
@@ -28,7 +29,7 @@ def seal(folder: Path) -> None:
 
 
 def is_intact(folder: Path, *, whole: bool = False) -> bool:
-    """Reading all the weights would slow every start, so without `whole` only each file's first block is."""
+    """All the weights would slow every start, so without `whole` only a large file's first block is read."""
     try:
         sizes = json.loads((folder / _MANIFEST).read_bytes())
         sums = json.loads((folder / _CHECKSUMS).read_bytes()) if _CHECKSUMS in sizes else {}
@@ -40,8 +41,9 @@ def is_intact(folder: Path, *, whole: bool = False) -> bool:
 
 
 def _sum(path: Path, whole: bool) -> int:
+    blocks = None if whole or path.stat().st_size < _SMALL else 1
     with path.open("rb") as file:
-        return checksum(islice(iter(partial(file.read, _BLOCK), b""), None if whole else 1))
+        return checksum(islice(iter(partial(file.read, _BLOCK), b""), blocks))
 
 
 def damaged_downloads(repository: Path) -> list[Path]:

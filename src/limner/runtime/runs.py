@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from limner.errors import ModelError, UsageError
+from limner.errors import ModelError, UsageError, require_utf8
 
 FORMAT = 1
 RECIPE = "recipe.toml"
@@ -45,6 +45,7 @@ def _listed(run: str | Path, what: str) -> dict[str, Path]:
     folder = Path(run).expanduser().absolute()
     if not is_run(folder):
         raise UsageError(f"{run} is not a run: it holds no {RECIPE}")
+    require_utf8(folder)
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         if manifest["format"] <= FORMAT:

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from limner.errors import ModelError, one_line
+from limner.errors import ModelError, one_line, require_utf8
 from limner.runtime.bases import DOWNLOAD_MB, cache_folder, downloads_folder, is_downloaded, locate
 from limner.runtime.files import fingerprint
 from limner.runtime.integrity import damaged_downloads, is_intact, seal
@@ -61,6 +61,7 @@ class Build:
 
 def prepare(build: Build) -> Path:
     """The folder of a prepared model. Another process makes it, so torch never enters this one."""
+    require_utf8(cache_folder())
     if not build.is_ready():
         fetching = build.base in DOWNLOAD_MB and not is_downloaded(build.base)
         size = f"downloading {DOWNLOAD_MB[build.base]} MB and " if fetching else ""

@@ -13,7 +13,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from limner.errors import InputError, ModelError, UsageError, one_line
+from limner.errors import InputError, ModelError, UsageError, one_line, require_utf8
 from limner.runtime import runs
 from limner.runtime.files import fingerprint, write_text
 from limner.training.recipe import Recipe
@@ -31,6 +31,7 @@ def train(recipe: Recipe, data: Path, out: Path, reuse: Sequence[Path] = ()) -> 
     """
     if not data.is_dir():
         raise UsageError(f"no such data folder: {data}")
+    require_utf8(out.absolute())
     for run in reuse:
         if not runs.is_run(run):
             raise UsageError(f"{run} is not a run: it holds no {runs.RECIPE}")
