@@ -109,7 +109,7 @@ FEATURES = {
     "describe-de-fr": Feature(Inputs.photo, _describe(4, "de", "fr")),
     "describe-from": Feature(Inputs.described, _describe(4, "de")),
     "translate": Feature(Inputs.sentences, _translate(2)),
-    "translate-picture": Feature(Inputs.described, _translate(2)),
+    "translate-picture": Feature(Inputs.described, _translate(4)),
     "match-first": Feature(Inputs.new_collection, [command(_match, fewer=4)]),  # which indexes the poems
     "match": Feature(
         Inputs.collection,

@@ -24,7 +24,7 @@ from limner.runtime.store import prepared_folder
 
 PIXELS = 1_200_000
 SENTENCES = 10
-POEMS = 15
+POEMS = 10
 PAIRS = 200
 
 
