@@ -36,7 +36,7 @@ def _program(name: str) -> list:
     # conda-forge's build has no AVX code of its own, so the picture goes faster through its BLAS.
     environment = ["env", "MTMD_BACKEND_DEVICE=BLAS", f"OMP_NUM_THREADS={CORES}", f"MKL_NUM_THREADS={CORES}"]
     files = ["--model", os.environ["LLAMA_MODEL"], "--mmproj", os.environ["LLAMA_MMPROJ"]]
-    options = f"--threads {CORES} --ctx-size 1024 --temp 0 --flash-attn off --fit off --offline".split()
+    options = f"--threads {CORES} --ctx-size 1024 --temp 0 --flash-attn on --fit off --offline".split()
     return [*environment, Path(os.environ["LLAMA_BIN"], name), *files, *options]
 
 
