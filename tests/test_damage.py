@@ -128,6 +128,14 @@ def test_a_badly_edited_last_row_is_not_taken_for_a_torn_one(tmp_path, typed, ca
     assert output.read_bytes() == edited
 
 
+def test_a_space_after_each_comma_is_not_misread(tmp_path):
+    path, output = photo(tmp_path / "a.jpg"), tmp_path / "all.csv"
+    run(path, output=output)
+    output.write_bytes(output.read_bytes().replace(b",", b", "))
+    with pytest.raises(UsageError, match="no field ' caption'"):
+        run(path, output=output)
+
+
 def test_a_results_file_saved_during_a_job_loses_no_row(tmp_path):
     path, output, work = photo(tmp_path / "a.jpg"), tmp_path / "all.jsonl", Namer(word="new")
     run(path, output=output)

@@ -4,10 +4,11 @@ import csv
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 from limner.data.spreadsheet import BOM, as_written, csv_line
 from limner.data.tables import DELIMITERS, cells_of
+from limner.photos.entries import Field
 
 COLUMNS = ("image", "field", "lang", "text", "origin", "model", "source", "hash")
 Record = dict[str, Any]  # COLUMNS, and whatever a person has added
@@ -31,6 +32,8 @@ class Rows(ABC):
                 raise ValueError(f"it has no {name}")
         if not row.endswith(b"\n") and len(record["hash"]) != 16:
             raise ValueError("it is cut short")
+        if record["field"] not in get_args(Field):
+            raise ValueError(f"there is no field {record['field']!r}")
         if "\0" in record["image"]:
             raise ValueError("its image is not a path")
         record["text"].encode()  # or a caption with its accents lost would be copied into sidecars
