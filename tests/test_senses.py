@@ -14,10 +14,11 @@ from limner.runtime.tensors import read_notes
 from limner.training.examples import Examples, Shares
 from limner.translation.experience import Experience
 from limner.translation.lexicon import Lexicon, built_in_lexicon
-from limner.translation.markup import SLOT, without_hints
+from limner.translation.markup import without_hints
 from limner.translation.nouns import find_nouns
-from limner.translation.terms import ARTICLES
 
+ARTICLES = ("der", "die", "das", "pl", "le", "la", "mpl", "fpl")
+SLOT = re.compile(r"<extra_id_(\d+)>")
 LEXICON = built_in_lexicon()
 PHOTO = Image.new("RGB", (9, 9))
 

@@ -13,7 +13,6 @@ from tokenizers import Tokenizer
 from limner.translation.terms import Term
 
 LANGUAGE_NAMES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian", "cs": "Czech"}
-SLOT = re.compile(r"<extra_id_(\d+)>")
 MAX_SLOTS = 6
 # Words whose gender and number T5 already knows.
 _AGREEING = {"pl": "viele", "le": "un", "la": "une", "mpl": "tous", "fpl": "toutes"}

@@ -5,15 +5,15 @@ import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-# The plural articles are the lexicon's own: German's "die" and French "les" would hide number or gender.
-ARTICLES = ("der", "die", "das", "pl", "le", "la", "mpl", "fpl")
 _FOLDED = str.maketrans({"œ": "oe", "ß": "ss", "-": " ", "’": "'"})
 
 
 @dataclass(frozen=True)
 class Term:
     text: str
-    article: str = ""  # one of ARTICLES, if the gender is known
+    # If the gender is known: der, die, das, le, la, or the lexicon's own plural articles pl, mpl and fpl,
+    # since German's "die" and French "les" would hide number or gender.
+    article: str = ""
     plural: str = ""
     synonyms: tuple[str, ...] = ()
 
