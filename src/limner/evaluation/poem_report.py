@@ -40,4 +40,4 @@ def _shown(row: Record, name: str) -> str:
     if name not in row["scores"]:
         return ""
     low, high = row["intervals"].get(name, (0, 0))
-    return f"{row['scores'][name]:.2f}" + f" ± {(high - low) / 2:.2f}" * (high > low)
+    return f"{row['scores'][name]:.2f}" + (f" ± {(high - low) / 2:.2f}" if high > low else "")
