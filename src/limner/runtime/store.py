@@ -20,7 +20,8 @@ from limner.runtime.files import fingerprint
 from limner.runtime.integrity import damaged_downloads, is_intact, seal
 
 log = logging.getLogger(__name__)
-EXPORT_FORMATS = {"translate-other": 2}  # by name, or else 1; raise one when its export changes
+# By name, or else 1; raise one when its export changes.
+EXPORT_FORMATS = {"translate-other": 2, "clues": 2, "describer": 2}
 EXPLAINED = 3  # the exporting process's exit status once it has printed a message for the user
 DOWNLOADS, FEATURES, INDEXES = "downloads", "features", "indexes"
 
