@@ -1,4 +1,4 @@
-"""What the 8-bit runtime changes, against the same weights in float32. Validation data only."""
+"""What the runtime changes, against the same weights in float32. Validation data only."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ from limner.data.parallel import read_pairs
 from limner.description.describer import captions
 from limner.evaluation.bleu import bleu
 from limner.nets.adapters import merge_adapter
-from limner.nets.causal import TorchDecoder, load_causal
+from limner.nets.causal import TorchDecoder
 from limner.nets.siglip import vision_tower
 from limner.nets.smolvlm import TileEncoder, language_model, load_smolvlm
 from limner.nets.t5 import load_t5, translate_greedily
@@ -25,6 +25,7 @@ from limner.runtime.bases import fetch
 from limner.runtime.encoders import ImageEncoder, pixels
 from limner.runtime.onnx_decoder import OnnxDecoder
 from limner.runtime.store import prepare
+from limner.training.drafting import load_writer
 from limner.training.lessons import encode_poem
 from limner.translation.engine import Engine
 from limner.translation.markup import load_tokenizer, task_prefix
@@ -58,9 +59,8 @@ def _clues(pictures: list) -> dict:
 
 def _poet() -> dict:
     build = catalogue.poem_writer(catalogue.poet_files())
-    fast, exact = OnnxDecoder(prepare(build)), load_causal(fetch(build.base), torch.float32)
-    merge_adapter(exact, build.adapter)
-    held_out = [lyric for lyric in read_lyrics([CORPUS / "lyrics_plain.jsonl"]) if lyric.held_out(0.03)][::2]
+    fast, exact = OnnxDecoder(prepare(build)), load_writer(build.adapter).cpu().float()
+    held_out = [lyric for lyric in read_lyrics([CORPUS / "lyrics_plain.jsonl"]) if lyric.held_out(0.03)][::6]
     losses, agreed = [], []
     for lyric in held_out:
         prompt = poem_prompt(lyric.objects, lyric.scene, lyric.mood, lyric.about, [])
