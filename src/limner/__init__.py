@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 # These libraries report usage unless told not to before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # with no network it would narrate five retries
+os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")  # on Windows
 # The hub client's transport (httpcore2 2.19) overflows on a wait of 25 days or more, set to mean "for ever".
 if len(os.environ.get("HF_HUB_ETAG_TIMEOUT", "")) > 6:
     os.environ["HF_HUB_ETAG_TIMEOUT"] = "999999"

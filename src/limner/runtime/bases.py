@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -59,22 +60,28 @@ def fetch(base: str) -> Path:
         return place
     if (_snapshot(base) / _WHOLE).exists():  # a commit never changes
         return _snapshot(base)
+    os.environ.setdefault("HF_XET_CACHE", str(downloads_folder() / "xet"))  # its logs would go to the home
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     name, _, revision = base.partition("@")
+    # A branch may move, so the hub is asked at each use, but there is seldom anything new to fetch.
+    had = not re.fullmatch("[0-9a-f]{40}", revision) and any(_snapshot(name).glob(f"*/{_WHOLE}"))
 
     def download(*patterns: str) -> Path:
         options: dict[str, Any] = {"allow_patterns": list(patterns), "ignore_patterns": ["*/*"]}
-        return Path(
-            snapshot_download(name, revision=revision or None, cache_dir=downloads_folder(), **options)
-        )
+        with disable_progress_bars() if had else nullcontext():
+            return Path(
+                snapshot_download(name, revision=revision or None, cache_dir=downloads_folder(), **options)
+            )
 
     try:
         folder = download("*.json", "*.jinja", "*.safetensors", "*.model", "*.spm")
         # Most Marian and NLLB checkpoints have only these, which transformers loads as bare tensors.
         folder = folder if any(folder.glob("*.safetensors")) else download("pytorch_model*.bin")
     except Exception as error:  # the hub client passes on its transport's own errors
-        raise ModelError(f"cannot download {name} from huggingface.co: {one_line(error)}") from error
-    if folder == _snapshot(base) and os.access(folder, os.W_OK):
+        cause = re.sub(r"^Got: \w+: ", "", one_line(error))
+        raise ModelError(f"cannot download {name} from huggingface.co: {cause}") from error
+    if os.access(folder, os.W_OK):
         (folder / _WHOLE).touch()
     return folder

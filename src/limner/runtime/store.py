@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import re
 import shutil
 import subprocess
@@ -72,14 +71,7 @@ def prepare(build: Build) -> Path:
         log.info("%s: %spreparing %s", cause, size, build.base.partition("@")[0])
         arguments = [build.name, build.exporter, build.base, str(build.adapter or "")]
         command = [sys.executable, "-P", "-m", "limner.nets.export", *arguments]
-        hub = {
-            "HF_HUB_VERBOSITY": "error",  # with no network it would narrate five retries
-            "HF_HUB_DISABLE_SYMLINKS_WARNING": "1",  # on Windows
-            "HF_XET_CACHE": str(downloads_folder() / "xet"),  # its logs would go to the home
-        }
-        child = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=hub | os.environ, check=False
-        )
+        child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
         if child.returncode == EXPLAINED:
             raise ModelError(json.loads(child.stdout.splitlines()[-1]))
         if not build.is_ready():
