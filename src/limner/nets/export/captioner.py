@@ -15,7 +15,7 @@ from limner.runtime.onnx_decoder import EMBEDDINGS
 
 
 def export(base: Path, adapter: Path | None, out: Path) -> None:
-    with TemporaryDirectory(dir=out) as scratch:
+    with TemporaryDirectory(dir=out, ignore_cleanup_errors=True) as scratch:
         model = load_smolvlm(base, torch.float16, FUSED)
         side = model.config.vision_config.image_size
         export_encoder(TileEncoder(model).float(), torch.zeros(1, 3, side, side), out / VISION)

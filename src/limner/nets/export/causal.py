@@ -4,6 +4,7 @@ Four bits, or one scale for a whole activation tensor, would be a little faster,
 next-word distribution of a model this small by ten times as much or more.
 """
 
+import gc
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +27,7 @@ def export(base: Path, adapter: Path | None, out: Path) -> None:
     if adapter and "bits" in read_notes(adapter):
         export_rounded(base, adapter, out, _OPTIONS)
         return
-    with TemporaryDirectory(dir=out) as scratch:
+    with TemporaryDirectory(dir=out, ignore_cleanup_errors=True) as scratch:
         model: Any = load_causal(base, torch.float16)
         if adapter:
             merge_adapter(model, adapter)
@@ -41,4 +42,5 @@ def build_graph(checkpoint: Path, base: Path, out: Path) -> None:
         shutil.copyfile(base / name, checkpoint / name)
     arguments = None, str(checkpoint), str(out), "int8", "cpu", str(checkpoint / "cache")
     builder.create_model(*arguments, **builder.parse_extra_options(*arguments, _OPTIONS))
+    gc.collect()  # the builder's tensors map the checkpoint, and Windows cannot delete a mapped file
     shutil.copyfile(base / "tokenizer.json", out / "tokenizer.json")
