@@ -10,7 +10,7 @@ from pathlib import Path
 
 import ctranslate2
 
-from limner.errors import ModelError, one_line
+from limner.runtime import store
 from limner.runtime.translator_card import read_card
 from limner.translation.codec import END, Codec
 from limner.translation.experience import Experience
@@ -41,10 +41,8 @@ class Engine:
             # Loading sets its thread's OpenMP width, which here would leave the caller's torch on one core.
             with ThreadPoolExecutor(1) as elsewhere:
                 self._model = elsewhere.submit(_load, folder).result()
-        except (RuntimeError, ValueError, MemoryError) as error:
-            raise ModelError(
-                f"cannot load {folder} ({one_line(error)}); `limner models remove` clears it"
-            ) from error
+        except (RuntimeError, ValueError, IndexError, MemoryError) as error:
+            raise store.unloadable(folder, error) from error
 
     def translate(self, sentences: Sequence[str], beam: int, *, quick: bool) -> list[list[str]]:
         """No hypotheses for a sentence that is too long. `quick` allows the short vocabulary."""
