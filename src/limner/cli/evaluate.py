@@ -54,7 +54,8 @@ def _options(arguments: Namespace, own: list[str], others: list[str], what: str)
 
 def _poems(arguments: Namespace) -> tuple[Any, Any]:
     options = _options(arguments, _FOR_POEMS, _FOR_TRANSLATIONS, "poems")
-    from limner.evaluation.poems import PoemEvaluation, report  # it needs torch
+    from limner.evaluation.poem_report import report
+    from limner.evaluation.poems import PoemEvaluation  # it needs torch
 
     return PoemEvaluation(**options), report
 
@@ -62,7 +63,8 @@ def _poems(arguments: Namespace) -> tuple[Any, Any]:
 def _translations(arguments: Namespace) -> tuple[Any, Any]:
     check_width("--beam", arguments.beam)
     options = _options(arguments, _FOR_TRANSLATIONS, _FOR_POEMS, "translations")
-    from limner.evaluation.translations import Evaluation, report
+    from limner.evaluation.translation_report import report
+    from limner.evaluation.translations import Evaluation
 
     options["metrics"] = arguments.metrics.lower().replace(",", " ").split()
     return Evaluation(**options), report

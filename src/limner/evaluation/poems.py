@@ -14,7 +14,6 @@ from limner.data.verse import Verse, flat, text_of, verse_of
 from limner.errors import UsageError
 from limner.evaluation.poem_metrics import OVERALL_OF, Training, bleu_scores, estimate, overall, shuffle_test
 from limner.evaluation.poem_outputs import read_poem_outputs, save_poem_outputs
-from limner.evaluation.poem_report import report as report
 from limner.evaluation.results import read_recipe, results_folders, save_record, settings_of
 from limner.evaluation.retrieval import recall
 from limner.evaluation.seeds import seed_groups

@@ -14,7 +14,6 @@ from limner.evaluation.outputs import NONE, WRONG, Outputs, decode, read_outputs
 from limner.evaluation.results import read_recipe, results_folders, save_record, settings_of
 from limner.evaluation.seeds import seed_groups
 from limner.evaluation.tables import Record
-from limner.evaluation.translation_report import report as report
 from limner.runtime.trained import load_translator
 
 log = logging.getLogger(__name__)
