@@ -13,10 +13,10 @@ from PIL import Image
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 from tqdm import tqdm
 from transformers import AutoConfig, AutoModel
-from transformers.utils import logging
 
 from limner.errors import UsageError
 from limner.nets.hardware import best_device, compute_dtype
+from limner.nets.quiet import load_quietly
 from limner.photos.reading import read_picture
 from limner.runtime.bases import fetch
 
@@ -32,9 +32,7 @@ class Backbone:
         config = AutoConfig.from_pretrained(folder)
         if not (folder / "preprocessor_config.json").is_file():
             raise UsageError(f"{base} is not an image network: it has no preprocessor_config.json")
-        logging.set_verbosity_error()  # it lists the classifier that is left out
-        logging.disable_progress_bar()
-        model = AutoModel.from_pretrained(folder, config=config).eval()
+        model = load_quietly(AutoModel, folder, config=config).eval()
         self.model = getattr(model, "vision_model", model)
         _fold_norms(self.model)
         self._dtype = compute_dtype(self._device)

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from limner.nets.hardware import best_device, compute_dtype
+from limner.nets.quiet import load_quietly
 from limner.photos.reading import read_picture
 from limner.runtime.encoders import SiglipTokens, pixels
 from limner.runtime.tensors import Floats
@@ -27,11 +28,11 @@ class Tower(torch.nn.Module):
 
 
 def vision_tower(folder: Path, **options: Any) -> Tower:
-    return Tower(SiglipVisionModel.from_pretrained(folder, **options))
+    return Tower(load_quietly(SiglipVisionModel, folder, **options))
 
 
 def text_tower(folder: Path, **options: Any) -> Tower:
-    return Tower(SiglipTextModel.from_pretrained(folder, **options))
+    return Tower(load_quietly(SiglipTextModel, folder, **options))
 
 
 def embed_pictures(folder: Path, paths: Sequence[Path]) -> Floats:
