@@ -45,7 +45,8 @@ class Layout:
         names = {name for name, _ in found}
         meant = [split] if split in names else sorted(name for name in names if _plain(name) == _plain(split))
         if not meant:
-            hint = suggestion(split, names) if names else f"it has no .{lang} files"
+            layout = f"it needs a file SPLIT.LANG for each split and language, such as val.{lang}"
+            hint = suggestion(split, names) if names else f"{layout}, with one text a line"
             raise InputError(f"{self.texts} has no {split}.{lang}; {hint}")
         numbers = sorted((number for name, number in found if name == meant[0]), key=lambda n: int(n or 0))
         return [side(self.texts / ".".join(filter(None, (meant[0], number))), lang) for number in numbers]

@@ -79,7 +79,10 @@ class Pictures(Settings):
     def inputs(self, root: Path, split: str = "*") -> list[str | Path]:
         if self.features is None or self.ids is None:
             if not (root / self.folder).is_dir():
-                raise InputError(f"this recipe needs pictures, but there is no folder {root / self.folder}")
+                raise InputError(
+                    f"this recipe needs pictures, but there is no folder {root / self.folder}; "
+                    "name theirs with --set STAGE.pictures.folder=FOLDER"
+                )
             return [locate(self.backbone), root / self.folder]
         patterns = [root / name.replace("{split}", split) for name in (self.features, self.ids)]
         return [file for each in patterns for file in sorted(each.parent.glob(each.name)) or [each]]

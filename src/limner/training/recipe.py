@@ -144,6 +144,11 @@ def _kind(name: str, stages: dict[str, Table]) -> type[Stage]:
         raise UsageError(f"a stage's name takes letters, digits, - and _ only, not {name!r}")
     if "kind" not in stages[name]:
         real = [key for key, stage in stages.items() if "kind" in stage]
+        # `--set pictures.folder=x` makes a table that looks like a stage.
+        if owners := [key for key in real if name in _kind(key, stages).model_fields]:
+            setting = ".".join([name, *list(stages[name])[:1]])
+            meant = " or ".join(f"{owner}.{setting}" for owner in owners)
+            raise UsageError(f"{name} is a setting, not a stage; did you mean {meant}?")
         raise UsageError(f"stage {name} has no kind" + (f"; {suggestion(name, real)}" if real else ""))
     kind = str(stages[name]["kind"])
     try:
