@@ -27,7 +27,7 @@ from limner.evaluation.studies.items import read_items
 from limner.evaluation.studies.study import create
 from limner.library.job import Job
 from limner.library.keeper import Keeper
-from limner.poetry.index import indexed
+from limner.poetry.index import coupled, indexed
 from limner.runtime import runs, store
 from limner.runtime.bases import T5_SMALL, downloads_folder
 from limner.runtime.files import write_text
@@ -218,6 +218,30 @@ def test_an_index_outlives_damage_and_a_full_disk(tmp_path):
     assert first == vectors() == [[1, 1], [2, 2]]
     scratch(tmp_path / "index")
     assert vectors() == first
+
+
+def test_coupled_vectors_are_kept_until_something_changes(tmp_path):
+    work = []
+
+    def vectors(poems, factor):
+        def encode(poem):
+            work.append(poem)
+            return np.full(1, len(poem))
+
+        def couple(rows):
+            work.append(factor)
+            return rows * factor
+
+        work.clear()
+        return coupled(poems, encode, tmp_path / "index", couple, str(factor))[:, 0].tolist(), work
+
+    assert vectors(["a", "bb"], 2) == ([2, 4], ["a", "bb", 2])
+    assert vectors(["a", "bb"], 2) == ([2, 4], [])
+    assert vectors(["a", "bb"], 3) == ([3, 6], [3])
+    assert vectors(["ccc", "bb", "a"], 3) == ([9, 6, 3], ["ccc", 3])
+    assert vectors(["a", "ccc"], 3) == ([3, 9], [3])
+    scratch(tmp_path / "coupled")
+    assert vectors(["a", "ccc"], 3) == ([3, 9], [3])
 
 
 def test_checkpoints_name_damage_and_a_full_disk(tmp_path):

@@ -23,6 +23,10 @@ class Entry:
 
 
 def read_poems(path: Path, key: str = "poem") -> list[Entry]:
+    return list(stream_poems(path, key))
+
+
+def stream_poems(path: Path, key: str = "poem") -> Iterator[Entry]:
     """In the file's order, blank ones too; a folder's by name."""
     if path.is_dir():
         files = (
@@ -33,8 +37,8 @@ def read_poems(path: Path, key: str = "poem") -> list[Entry]:
         visible = (
             file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)
         )
-        return [Entry(_tidy("".join(read_lines(file))), str(file), {"title": file.stem}) for file in visible]
-    return list(_listed(path, key) if is_json_lines(path) else _tabled(path, key))
+        return (Entry(_tidy("".join(read_lines(file))), str(file), {"title": file.stem}) for file in visible)
+    return _listed(path, key) if is_json_lines(path) else _tabled(path, key)
 
 
 def _tidy(text: str) -> str:

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import batched
+from functools import cached_property, partial
+from itertools import batched, islice
 from os import PathLike
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 
-from limner.data.poems import read_poems
+from limner.data.poems import stream_poems
 from limner.errors import InputError, UsageError
 from limner.photos.reading import Picture, picture_name, read_picture
 from limner.poetry.coupling import Coupling
-from limner.poetry.index import indexed
+from limner.poetry.index import coupled, indexed
 from limner.poetry.words import words
 from limner.runtime import catalogue, runs
 from limner.runtime.bases import cache_folder
@@ -53,12 +53,11 @@ class Matcher:
 
     def __init__(self, poems: str | PathLike[str] | Sequence[str], model: catalogue.Model = None) -> None:
         files = catalogue.poet_files(model)
-        self._build, self._coupling = catalogue.clue_finder(files), Coupling(files.get(runs.COUPLING))
+        self._build, self._coupling_file = catalogue.clue_finder(files), files.get(runs.COUPLING)
+        self._coupling = Coupling(self._coupling_file)
         if isinstance(poems, str | PathLike):
-            self._name, self._texts = (
-                str(Path(poems).resolve()),
-                [entry.text for entry in read_poems(Path(poems))],
-            )
+            entries = islice(stream_poems(Path(poems)), MAX_POEMS + 1)
+            self._name, self._texts = str(Path(poems).resolve()), [entry.text for entry in entries]
         else:
             self._name, self._texts = fingerprint(list(poems)), list(poems)
         if len(self._texts) > MAX_POEMS:
@@ -98,9 +97,11 @@ class Matcher:
         path = (
             cache_folder() / INDEXES / fingerprint(self._build.folder.name, self._name) / "index.safetensors"
         )
-        return self._coupling(
-            "poems", indexed([self._texts[place] for place in self._places], self._encode, path)
-        )
+        texts = [self._texts[place] for place in self._places]
+        if not self._coupling_file:
+            return indexed(texts, self._encode, path)
+        couple = partial(self._coupling, "poems")
+        return coupled(texts, self._encode, path, couple, fingerprint(self._coupling_file))
 
     @cached_property
     def _eye(self) -> ImageEncoder:

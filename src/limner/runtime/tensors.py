@@ -40,7 +40,7 @@ def read_notes(path: Path) -> dict[str, Any]:
 
 def load_tensors(path: Path) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     notes = read_notes(path)
-    tensors = load_file(path)
+    tensors = load_file(path, backend="pread")  # a mapped file would be in memory beside its copy
     for name in [name for name in tensors if name + _SCALE in tensors]:
         tensors[name] = tensors[name] * tensors.pop(name + _SCALE)
     return tensors, notes
