@@ -32,7 +32,7 @@ class _Graph(builder.LlamaModel):  # type: ignore[misc]
         return False  # queries, keys and values have an adapter each
 
     def to_nbits(self) -> ir.Model:
-        return self.model  # type: ignore[no-any-return]
+        return self.model
 
 
 def export_rounded(base: Path, adapter: Path, out: Path, options: list[str]) -> None:
