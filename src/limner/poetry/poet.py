@@ -25,7 +25,7 @@ from limner.runtime.store import prepare
 from limner.runtime.tensors import Floats, read_notes
 from limner.runtime.trained import is_trained_poet, label_of, load_chat
 
-CANDIDATES = 4
+CANDIDATES = 6
 MAX_CANDIDATES = 32
 MAX_COUNT = 100
 READ_AT = SIGLIP_READ_AT
