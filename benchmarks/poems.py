@@ -1,8 +1,8 @@
 """The poet on 100 fixed photos, beside SmolVLM's poems, for a judge who sees nothing else.
 
-    python benchmarks/poems.py write RESULTS --data DIR [--model RUN]
-    python benchmarks/poems.py sheets RESULTS --data DIR    # prints what the judge is shown
-    python benchmarks/poems.py tally RESULTS                # once its verdicts.jsonl is there
+python benchmarks/poems.py write RESULTS --data DIR [--model RUN]
+python benchmarks/poems.py sheets RESULTS --data DIR    # prints what the judge is shown
+python benchmarks/poems.py tally RESULTS                # once its verdicts.jsonl is there
 """
 
 import argparse
@@ -74,7 +74,8 @@ def tally(poems: list[dict], verdicts: list[dict]) -> dict:
             (by_id[f"{form}-{row['seed']}"], sides(row["seed"])[0] if form == "free" else "A") for row in rows
         ]
         faults = [
-            (bool(verdict[side]["senseless_line"]), verdict[side]["wrong_subject"]) for verdict, side in judged
+            (bool(verdict[side]["senseless_line"]), verdict[side]["wrong_subject"])
+            for verdict, side in judged
         ]
         scores[form] = {
             "poems": len(rows),

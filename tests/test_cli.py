@@ -54,10 +54,13 @@ def test_help_imports_no_library():
 
 
 def test_every_shipped_file_comes_from_a_recipe_and_has_a_card():
+    recipes = {
+        name: name for name in ("clues", "describer", "matcher", "senses", "translate-de", "translate-fr")
+    }
     expected = {
         f"{name}/{file}"
-        for name in ("clues", "describer", "poet", "senses", "translate-de", "translate-fr")
-        for stage in load_recipe(name).values()
+        for name, recipe in (recipes | {"poet": "poet-critics"}).items()
+        for stage in load_recipe(recipe).values()
         for file in (*stage.products, "CARD.md")
     }
     files = [path for path in weights.FOLDER.glob("*/*") if path.parent.name != "__pycache__"]

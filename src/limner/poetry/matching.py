@@ -52,7 +52,7 @@ class Matcher:
     """
 
     def __init__(self, poems: str | PathLike[str] | Sequence[str], model: catalogue.Model = None) -> None:
-        files = catalogue.poet_files(model)
+        files = catalogue.poet_files(model, "matcher")
         self._build, self._coupling_file = catalogue.clue_finder(files), files.get(runs.COUPLING)
         self._coupling = Coupling(self._coupling_file)
         if isinstance(poems, str | PathLike):

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from limner.poetry.pieces import Pieces
-from limner.runtime.tensors import Floats
 
 _FLAW = "#"
 
@@ -22,7 +21,7 @@ class Verdicts:
     def ends_line(self, token: int) -> bool:
         return token in self.watched[1:]
 
-    def soundness(self, chosen: Sequence[int], logits: Sequence[Floats] | Floats) -> float:
+    def soundness(self, chosen: Sequence[int], logits: Sequence[Sequence[float]]) -> float:
         """The log chance that every line makes sense, from the `watched` logits at each chosen token."""
         return -sum(
             float(np.logaddexp(0, seen[0] - seen[self.watched.index(token)]))

@@ -20,7 +20,7 @@ def _files(recipes: Iterable[str]) -> dict[str, Path]:
     return {path.name: path for recipe in recipes for path in (weights.FOLDER / recipe).glob("*.safetensors")}
 
 
-def poet_files(run: Model = None) -> dict[str, Path]:
+def poet_files(run: Model = None, built_in: str = "poet") -> dict[str, Path]:
     """A run may bring its own clues, writer, embedding and critics, or some of them."""
     own = runs.products(run) if run else {}
     if run and not (
@@ -29,7 +29,7 @@ def poet_files(run: Model = None) -> dict[str, Path]:
         else own.keys() & {runs.CLUES, runs.COUPLING}
     ):
         raise UsageError(f"{run} is not a run that writes poems")
-    files = _files(["clues", "poet"]) | own
+    files = _files(["clues", built_in]) | own
     same_siglip = read_notes(files[runs.COUPLING])["base"] == read_notes(files[runs.CLUES])["base"]
     if runs.COUPLING in own and not same_siglip:
         raise UsageError(f"{run} has its embedding on another SigLIP than its clues")
@@ -97,7 +97,7 @@ def built_in() -> dict[str, list[Build]]:
     """What each everyday command loads."""
     files = poet_files()
     return {
-        "poem": [clue_finder(files), poem_writer(files)],
+        "poem": [clue_finder(files), poem_writer(files), *filter(None, [poem_critics(files)])],
         "describe": [captioner()],
         "translate": [*(translator(to)[0] for to in TARGETS), siglip(sense_vectors())],
     }

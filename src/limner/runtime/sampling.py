@@ -55,13 +55,15 @@ class Sample:
     tokens: list[int] = field(default_factory=list)  # without the end token
     log_chances: list[float] = field(default_factory=list)  # the model's own, for each token it chose
     chosen: list[int] = field(default_factory=list)  # those tokens, with the end token
-    watched: list[Floats] = field(default_factory=list)  # the logits of the watched tokens at each of them
+    watched: list[list[float]] = field(
+        default_factory=list
+    )  # the logits of the watched tokens at each of them
 
     def note(self, token: int, logits: Floats, watched: Sequence[int]) -> None:
         top = logits.max()
         self.log_chances.append(float(logits[token] - top - np.log(np.exp(logits - top).sum())))
         self.chosen.append(token)
-        self.watched.append(logits[list(watched)])
+        self.watched.append(logits[list(watched)].tolist())
 
 
 def sample(

@@ -52,7 +52,7 @@ class PoemPolicy(Judged):
             watched = (outputs @ head[verdicts.watched].T).float().cpu()
             lengths = [sum(each.chosen) for each in drafts]
             soundness = [
-                verdicts.soundness(chosen.tolist(), logits.numpy())
+                verdicts.soundness(chosen.tolist(), logits.tolist())
                 for chosen, logits in zip(tokens.split(lengths), watched.split(lengths), strict=True)
             ]
             return rewards + rewards.new_tensor(soundness).exp(), token_log_chances(outputs, head, tokens)

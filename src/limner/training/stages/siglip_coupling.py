@@ -1,7 +1,7 @@
-"""The visual-poetic embedding on SigLIP: a linear change of each side, which starts as none."""
+"""The visual-poetic embedding on SigLIP: a linear change of each side, which starts as none or as whitening."""
 
 import torch
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 from torch import Tensor
 from torch.nn.functional import cross_entropy, dropout, normalize
 
@@ -22,6 +22,8 @@ class SiglipCoupling(Stage):
     vectors: str = "vectors"
     sharpness: PositiveFloat = 20
     dropout: Rate = 0.2
+    # Damp the directions whose variance is more than so many times the mean, before anything is learnt.
+    whitening: PositiveFloat | None = Field(default=None, exclude_if=lambda whitening: whitening is None)
     seed: NonNegativeInt = 1
     loop: Loop = Loop()
     optimiser: Optimiser = Optimiser()
@@ -35,13 +37,18 @@ class SiglipCoupling(Stage):
         stored, notes = load_tensors(workspace.earlier[self.vectors] / PAIR_VECTORS)
         vectors = {name: torch.from_numpy(each).to(best_device()) for name, each in stored.items()}
         means = {side: vectors[f"train.{side}"].mean(0) for side in _SIDES}
+        whitened = {side: self._whitener(vectors[f"train.{side}"]) for side in _SIDES}
         changes = torch.nn.ParameterDict(
             {side: torch.zeros(len(mean), len(mean)) for side, mean in means.items()}
         )
 
         def cosines(split: str, rows: list[int] | slice) -> Tensor:
             centred = (
-                dropout(vectors[f"{split}.{side}"][rows] - means[side], self.dropout, changes.training)
+                dropout(
+                    (vectors[f"{split}.{side}"][rows] - means[side]) @ whitened[side],
+                    self.dropout,
+                    changes.training,
+                )
                 for side in _SIDES
             )
             pictures, poems = (
@@ -65,10 +72,20 @@ class SiglipCoupling(Stage):
             workspace.folder,
             self.seed,
         )
-        parts = {"mean": means, "change": dict(changes.items())}
+        both = {
+            side: own + own @ changes[side] - torch.eye(len(own)).to(own) for side, own in whitened.items()
+        }
+        parts = {"mean": means, "change": both}
         tensors = {
             f"{side}.{name}": own[side].detach().cpu().numpy()
             for name, own in parts.items()
             for side in _SIDES
         }
         save_tensors(workspace.folder / COUPLING, tensors, notes, int8=True)
+
+    def _whitener(self, rows: Tensor) -> Tensor:
+        if not self.whitening:
+            return torch.eye(rows.shape[1]).to(rows)
+        variances, directions = torch.linalg.eigh(rows.T.cov())
+        damping: Tensor = (1 + variances / variances.mean() / self.whitening).rsqrt()
+        return damping * directions @ directions.T  # type: ignore[no-any-return]
