@@ -37,7 +37,8 @@ COLOURS = {"red": "apple", "green": "garden", "blue": "river"}
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     home, rng = tmp_path_factory.mktemp("critics"), random.Random(0)
-    llama, siglip = tiny.llama(home / "llama"), tiny.siglip(home / "siglip")
+    marked = [f"Poem about {noun}:\n1 The {noun} waits#" for noun in tiny.NOUNS] * 8  # a real base knows it
+    llama, siglip = tiny.llama(home / "llama", marked), tiny.siglip(home / "siglip")
     tiny.write_poems(home / "poems.jsonl")
     # Here a line makes no sense if its thing sleeps.
     drafts = [tiny.poem(rng) for _ in range(300)]
@@ -70,7 +71,7 @@ def run(tmp_path_factory):
         "writer.held_out=0.2",
         "plain.held_out=0.2",
         "verdicts={held_out=0.2, drafts=['drafts.jsonl'], rehearsed=2}",
-        "verdicts.loop={epochs=36, batch_tokens=640, validate_every=200}",
+        "verdicts.loop={epochs=16, batch_tokens=640, validate_every=200}",
         "verdicts.optimiser.rate=1e-2",
         "coupling.loop.epochs=60",
         "coupling.optimiser.rate=0.05",

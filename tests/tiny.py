@@ -51,9 +51,9 @@ def _pretrain(model, make_batch, steps):
         optimiser.zero_grad()
 
 
-def llama(folder):
+def llama(folder, more_texts=()):
     rng = random.Random(0)
-    texts = []
+    texts = list(more_texts)
     for _ in range(400):
         lines = poem(rng)["poem"].split("\n")
         verse = "\n".join(f"{len(lines) - number} {line}" for number, line in enumerate(lines, 1))

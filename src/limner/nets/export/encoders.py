@@ -36,8 +36,8 @@ AttentionInterface.register(FUSED, _fused_attention)
 class _WholeNumbers(torch.nn.Module):
     """A linear layer on bytes, with one scale for all of its input.
 
-    A few huge rows and channels would set that scale, and round the rest away. So each row is first brought to
-    length one, and a rotation spreads each channel over its neighbours (Ashkboos et al. 2024).
+    A few huge rows and channels would set that scale, and round the rest away. So each row is first brought
+    to length one, and a rotation spreads each channel over its neighbours (Ashkboos et al. 2024).
     """
 
     def __init__(self, layer: torch.nn.Linear, rotation: torch.Tensor) -> None:

@@ -1,4 +1,4 @@
-"""The visual-poetic embedding on SigLIP: a linear change of each side, which starts as none or as whitening."""
+"""The visual-poetic embedding on SigLIP: a linear change of each side, from none or from whitening."""
 
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat
