@@ -107,6 +107,22 @@ def test_an_avoided_word_is_stopped_at_its_start_and_never_misspelt():
     assert rules.allows([*written, first, *middle], last)
 
 
+def test_drafts_that_the_writer_doubts_give_way_to_those_it_does_not(known):
+    stop, flaw = TOKENIZER.encode(".#").ids
+
+    class Doubter(Babbler):
+        def step(self, state, tokens):
+            logits, _ = super().step(state, tokens)
+            logits[:, flaw] = np.where(np.array(tokens) == stop, 4, -20)
+            return logits, None
+
+    def stops_within(decoder):
+        writer, brief = Writer(decoder, TOKENIZER, 0, known), Request(2).brief(Clues(("heron",)), 0)
+        return sum(".\n" in draft.text for seed in range(8) for draft in writer.drafts(brief, 8, seed))
+
+    assert stops_within(Doubter(0)) == 0 < stops_within(Babbler(0))
+
+
 def test_copied_poems_are_never_returned():
     class Everything:
         def found_in(self, text):
