@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from limner.translation.translator import Translation, Translator
     from limner.translation.wishes import Decision
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "Clues",
     "Decision",
