@@ -42,7 +42,7 @@ def poet_files(run: Model = None, built_in: str = "poet") -> dict[str, Path]:
 
 def poem_critics(files: dict[str, Path]) -> Build | None:
     return (
-        Build("poet", "critics", clue_finder(files).base, files[runs.CRITICS])
+        Build("critics", "critics", clue_finder(files).base, files[runs.CRITICS])
         if runs.CRITICS in files
         else None
     )
