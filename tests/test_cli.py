@@ -44,7 +44,7 @@ def test_bad_paths_get_a_line_each_and_start_no_download(command, tmp_path):
 
 def test_models_are_listed_without_preparing_any(command, tmp_path):
     done = command("models", LIMNER_CACHE=tmp_path)
-    assert done.stdout.count("not prepared") == 5
+    assert done.stdout.count("not prepared") == 6
     assert list(tmp_path.iterdir()) == []
 
 
