@@ -46,17 +46,19 @@ class Writer:
             form = brief.form.name if brief.form else "unrhymed"
             brief = replace(brief, prompt=self.render(instruction(brief.prompt, brief.lines, form)))
         patience = 1 if candidates == 1 else _ROUNDS_FOR_A_FORM if brief.form else _ROUNDS
+        pieces = Pieces(self.tokenizer)
         fit: list[Draft] = []
         for attempt, insistence in enumerate(_INSISTENCE):
             rows = max(candidates, 4) if attempt else candidates
-            fit += self._round(brief, rows, _INSISTENCE[0] if fit else insistence, [seed, attempt])
-            if fit and (attempt + 1 >= patience or max(draft.soundness for draft in fit) > _SOUND):
-                best = max(draft.soundness for draft in fit)
+            fit += self._round(pieces, brief, rows, _INSISTENCE[0] if fit else insistence, [seed, attempt])
+            best = max((draft.soundness for draft in fit), default=-math.inf)
+            if fit and (attempt + 1 >= patience or best > _SOUND):
                 return [draft for draft in fit if draft.soundness > best - _CLOSE]
         raise InputError("no poem came out whole; ask for more lines, or fewer words to include or avoid")
 
-    def _round(self, brief: Brief, rows: int, insistence: float, seed: list[int]) -> list[Draft]:
-        pieces = Pieces(self.tokenizer)
+    def _round(
+        self, pieces: Pieces, brief: Brief, rows: int, insistence: float, seed: list[int]
+    ) -> list[Draft]:
         verse, verdicts = VerseRules(pieces, self.end, brief, insistence), Verdicts(pieces, self.end)
         planned = PLANNED if brief.learnt and brief.form and brief.form.rhymes else 0
         rules = RhymesFirst(verse, pieces, brief) if planned else verse
