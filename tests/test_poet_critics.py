@@ -146,7 +146,7 @@ def test_a_four_bit_export_is_the_model_that_was_trained(run):
         np.abs(model(torch.tensor([prompt])).logits[0, -1].float().detach().numpy() - logits).mean()
         for model in (trained.cpu().float(), unrounded)
     )
-    assert near < min(0.03, far / 1.5)  # what is left is the rounding of the inputs and of the head
+    assert near < min(0.03, far / 3)
 
 
 @pytest.mark.parametrize("bits", [4, 8])

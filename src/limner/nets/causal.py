@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -15,7 +15,9 @@ from limner.nets.rounding import round_layers
 from limner.runtime.tensors import Floats
 
 
-def load_causal(folder: Path, dtype: torch.dtype, bits: int | None = None) -> PreTrainedModel:
+def load_causal(
+    folder: Path, dtype: torch.dtype | Literal["auto"], bits: int | None = None
+) -> PreTrainedModel:
     """With `bits`, its layers have the values that they would have in an export of that many."""
     model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
         folder, dtype=dtype, attn_implementation=ATTENTION, trust_remote_code=False

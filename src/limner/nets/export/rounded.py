@@ -37,7 +37,7 @@ class _Graph(builder.LlamaModel):  # type: ignore[misc]
 
 def export_rounded(base: Path, adapter: Path, out: Path, options: list[str]) -> None:
     notes = read_notes(adapter)
-    model: Any = load_causal(base, torch.bfloat16)
+    model: Any = load_causal(base, "auto")  # as stored, so that it rounds as it did in training
     if model.config.model_type != "llama":
         raise ModelError(f"only a Llama runs at {notes['bits']} bits, not a {model.config.model_type}")
     np.save(out / EMBEDDINGS, model.get_input_embeddings().weight.detach().half().numpy())
